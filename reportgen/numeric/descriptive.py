@@ -1,0 +1,71 @@
+"""Summaries of one sample."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.numeric.arrays import Floats
+from reportgen.numeric.ranks import starts_of_ties
+from reportgen.numeric.rounding import centred, denoised, is_constant, magnitude
+
+
+@dataclass(frozen=True)
+class Moments:
+    n: int
+    mean: float
+    variance: float
+    skewness: float
+    kurtosis: float
+
+    @property
+    def sd(self) -> float:
+        return math.sqrt(self.variance)
+
+    @property
+    def se(self) -> float:
+        return math.sqrt(self.variance / self.n)
+
+
+def moments(values: Floats, size: float | None = None) -> Moments:
+    """Variance with divisor n - 1; skewness G1 and excess kurtosis G2, as in Excel, SAS and SPSS.
+
+    They need 2, 3 and 4 values. A constant sample has variance 0 and no shape. For computed values, `size` is that
+    of the numbers they came from.
+    """
+    n = len(values)
+    deviations, mean = centred(values)
+    mean = denoised(mean, magnitude(values) if size is None else size)
+    if is_constant(values, size):
+        return Moments(n, mean, 0.0 if n > 1 else math.nan, math.nan, math.nan)
+    m2 = float(deviations @ deviations) / n
+    z = np.divide(deviations, math.sqrt(m2), out=deviations)
+    squares = z * z
+    g1, g2 = float(squares @ z) / n, float(squares @ squares) / n - 3
+    noise_in_z = 8 * magnitude(values) / math.sqrt(m2)
+    skewness = denoised(g1, noise_in_z) * math.sqrt(n * (n - 1)) / (n - 2) if n > 2 else math.nan
+    kurtosis = ((n + 1) * g2 + 6) * (n - 1) / ((n - 2) * (n - 3)) if n > 3 else math.nan
+    return Moments(n, mean, m2 * n / (n - 1), skewness, kurtosis)
+
+
+def quantile(ordered: Floats, share: float) -> float:
+    """Linear interpolation between sorted values (Hyndman and Fan's type 7)."""
+    position = share * (len(ordered) - 1)
+    below, above = ordered[math.floor(position)], ordered[math.ceil(position)]
+    return denoised(below + (above - below) * (position % 1), max(abs(below), abs(above)))
+
+
+@dataclass(frozen=True)
+class Mode:
+    value: float
+    rivals: int
+    """How many other values are just as frequent."""
+
+
+def mode(ordered: Floats) -> Mode:
+    """The smallest of the most frequent values; NaN when no value repeats."""
+    starts = np.flatnonzero(starts_of_ties(ordered))
+    counts = np.diff(starts, append=len(ordered))
+    if counts.max() == 1:
+        return Mode(math.nan, 0)
+    return Mode(float(ordered[starts[counts.argmax()]]), int(np.count_nonzero(counts == counts.max())) - 1)

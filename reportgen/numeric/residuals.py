@@ -1,0 +1,53 @@
+"""What a fit's residuals say about single rows and about the error variance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.numeric.arrays import Floats
+from reportgen.numeric.inference import chi_square_p_value
+from reportgen.numeric.least_squares import Fit
+from reportgen.numeric.rounding import centred
+
+# Quantities of the form 1 - share lose about half their digits, so below this they count as zero.
+_VANISHING = 1e-10
+
+
+@dataclass(frozen=True)
+class Influence:
+    """NaN for a row with leverage 1, whose residual is zero whatever its value."""
+
+    standardised: Floats
+    cooks_distance: Floats
+
+
+def influence(fit: Fit) -> Influence:
+    """r = e / (s sqrt(1 - h)) and D = r^2 h / (p (1 - h)). The fit must not be exact."""
+    freedom = 1 - fit.leverage
+    freedom[freedom < _VANISHING] = np.nan
+    standardised = fit.residuals / (fit.sigma * np.sqrt(freedom))
+    return Influence(standardised, standardised**2 * fit.leverage / ((fit.df_model + 1) * freedom))
+
+
+def studentised(standardised: Floats, df_error: int) -> Floats:
+    """Each residual against the fit without its row; NaN where that fit is exact."""
+    rest = 1 - standardised**2 / df_error
+    return standardised * np.sqrt((df_error - 1) / df_error / np.where(rest < _VANISHING, np.nan, rest))
+
+
+def cooks_contour(leverage: Floats, distance: float, parameters: int) -> Floats:
+    """The size of standardised residual at which a row of each leverage reaches this Cook's distance."""
+    return np.sqrt(distance * parameters * (1 - leverage) / leverage)
+
+
+def breusch_pagan(fit: Fit) -> tuple[float, float]:
+    """Koenker's form, n R^2 of the squared residuals on the predictors; NaN if all residuals are of one size."""
+    squares, _ = centred((fit.residuals / fit.sigma) ** 2)
+    total = float(squares @ squares)
+    if total < _VANISHING**2 * fit.n:
+        return math.nan, math.nan
+    explained = fit.inverse.T @ (fit.scaled @ squares)
+    statistic = fit.n * float(explained @ explained) / total
+    statistic = statistic if statistic > _VANISHING**2 else 0.0
+    return statistic, chi_square_p_value(statistic, fit.df_model)
