@@ -1,0 +1,19 @@
+"""Statistical reports in HTML and PDF from a short YAML spec."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reportgen.problems import InputError, Problem
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from reportgen.api import Report, run
+
+__all__ = ["InputError", "Problem", "Report", "__version__", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loads the numeric libraries only on first use, so that the command line starts at once."""
+    if name in __all__:
+        return getattr(import_module("reportgen.api"), name)
+    raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

@@ -138,7 +138,9 @@ def least_squares(predictors: Floats, y: Floats) -> Fit:
         intercept = 0.0
     ssm = float(effects @ effects) if slopes.any() else 0.0
     sse = float(residuals @ residuals)
-    return Fit(varying[independent], centres, scales, inverse, scaled, mean, slopes, intercept, residuals, sst, ssm, sse)
+    return Fit(
+        varying[independent], centres, scales, inverse, scaled, mean, slopes, intercept, residuals, sst, ssm, sse
+    )
 
 
 def _triangle(columns: Floats) -> Floats:

@@ -55,7 +55,9 @@ def test_coefficient_and_test_agree_with_scipy(rng, method, alternative, n):
     options = {"method": "asymptotic"} if method == "kendall" else {}
     expected, found = ORACLES[method](x, y, alternative=alternative, **options), correlate(method, x, y)
     assert found.r == pytest.approx(expected.statistic)
-    assert Inference(0.95, alternative).p_value(found.statistic, found.df) == pytest.approx(expected.pvalue, 1e-6, 1e-290)
+    assert Inference(0.95, alternative).p_value(found.statistic, found.df) == pytest.approx(
+        expected.pvalue, 1e-6, 1e-290
+    )
 
 
 @alternatives

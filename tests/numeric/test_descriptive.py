@@ -14,7 +14,9 @@ from reportgen.numeric.normality import normal_quantiles, shapiro_wilk
 def test_moments_agree_with_scipy(rng, n):
     values = rng.gamma(2, 3, n)
     found = moments(values)
-    assert (found.mean, found.variance, found.se) == pytest.approx((values.mean(), values.var(ddof=1), stats.sem(values)))
+    assert (found.mean, found.variance, found.se) == pytest.approx(
+        (values.mean(), values.var(ddof=1), stats.sem(values))
+    )
     assert found.skewness == pytest.approx(stats.skew(values, bias=False))
     assert found.kurtosis == pytest.approx(stats.kurtosis(values, bias=False))
 
@@ -38,7 +40,9 @@ def test_a_mean_that_is_only_rounding_is_zero():
 @pytest.mark.parametrize("n", [1, 2, 5, 12])
 def test_quartiles_agree_with_numpy(rng, n):
     values = np.sort(rng.normal(size=n))
-    assert [quantile(values, share) for share in (0.25, 0.5, 0.75)] == pytest.approx(np.percentile(values, [25, 50, 75]))
+    assert [quantile(values, share) for share in (0.25, 0.5, 0.75)] == pytest.approx(
+        np.percentile(values, [25, 50, 75])
+    )
 
 
 def test_mode_is_the_smallest_of_the_most_frequent():

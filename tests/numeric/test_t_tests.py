@@ -35,7 +35,9 @@ def test_two_samples_agree_with_scipy(rng, alternative, pooled):
     assert_same_test(two_samples(moments(first), moments(second), pooled), Inference(0.99, alternative), expected)
 
 
-@pytest.mark.parametrize(("t", "df"), [(0, 5), (2.5, 1), (-4, 9), (30, 200), (400, 3), (1500, 4), (-1500, 4e6), (1100, 900)])
+@pytest.mark.parametrize(
+    ("t", "df"), [(0, 5), (2.5, 1), (-4, 9), (30, 200), (400, 3), (1500, 4), (-1500, 4e6), (1100, 900)]
+)
 def test_cohens_d_limits_leave_the_stated_tails_in_simulation(rng, t, df):
     low, high = cohens_d_interval(Contrast(t, 1, df, 1), Inference(0.9))
     noise, sd = rng.normal(size=100_000), np.sqrt(rng.chisquare(df, 100_000) / df)

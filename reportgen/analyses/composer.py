@@ -1,0 +1,171 @@
+"""Puts a Result into words, tables and figures, in the order that every section shares."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
+
+from reportgen import numerals
+from reportgen.analyses.catalogue import part
+from reportgen.charts.plot import Chart, Key
+from reportgen.document.blocks import (
+    Block,
+    CheckLine,
+    Checks,
+    Figure,
+    Figures,
+    Heading,
+    Markdown,
+    Notice,
+    Paragraph,
+    Section,
+    Table,
+)
+from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
+from reportgen.document.wording import Variable, Wording, term
+from reportgen.result import Result, Test
+from reportgen.spec.model import Analysis
+
+# In millimetres. The text block is 170 wide on both papers.
+FULL_WIDTH = 170.0
+HALF_WIDTH = 82.0
+MAIN_HEIGHT = 72.0
+SMALL_HEIGHT = 52.0
+
+_Options = TypeVar("_Options", bound=Analysis)
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What a type of analysis adds to its wording."""
+
+    main: Sequence[Block] = ()
+    tables: Sequence[Block] = ()
+    diagnostics: Sequence[Block] = ()
+    is_finding: bool = True
+    headline: str | None = None
+    """For a section whose words are the user's and not a template's."""
+
+
+@dataclass(frozen=True)
+class Composed:
+    result: Result
+    section: Section
+    headline: str
+    variables: Mapping[str, Variable]
+
+
+class Unanswerable(Exception):
+    """Raised while composing, when a section turns out to have nothing to stand on."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
+
+
+class Composer(Generic[_Options]):
+    def __init__(
+        self, options: _Options, result: Result, variables: Mapping[str, Variable], quotable: Mapping[str, Composed]
+    ) -> None:
+        self.options, self.result, self.variables, self.quotable = options, result, variables, quotable
+        self.facts = result.facts
+        self._context = {
+            "options": options.model_dump(),
+            "facts": result.facts,
+            "rows": result.rows,
+            "columns": variables,
+            "estimate": result.estimate,
+            "test": result.test,
+            "check": result.check,
+        }
+        self.words = self.wording(options.type)
+
+    def wording(self, template: str) -> Wording:
+        return Wording(template, self._context)
+
+    def figure(
+        self,
+        name: str,
+        x_label: str,
+        y_label: str,
+        size: tuple[float, float] = (HALF_WIDTH, SMALL_HEIGHT),
+        legend: Iterable[Key] = (),
+        of: str = "",
+        **values: Any,
+    ) -> Figure:
+        """The plot `name`, or `name:of`, captioned by the macro `figure_name`."""
+        title, *guidance = self.words.paragraphs(f"figure_{name}", **values)
+        plot = self.result.plots[f"{name}:{of}" if of else name]
+        return Figure(Chart(plot, x_label, y_label, *size, tuple(legend)), title, " ".join(guidance))
+
+    def table(
+        self,
+        name: str,
+        headings: Iterable[str],
+        rows: Iterable[Iterable[str]],
+        text_columns: Iterable[int] = (0,),
+        **values: Any,
+    ) -> Table:
+        """Captioned by the macro `table_name`, whose further paragraphs become the note."""
+        caption, *note = self.words.paragraphs(f"table_{name}", **values)
+        return Table(caption, tuple(headings), tuple(map(tuple, rows)), frozenset(text_columns), " ".join(note))
+
+    def tests_table(self, entries: Iterable[tuple[str, str, str, Test]]) -> Table:
+        """Each entry has the test's title, the parameter and the parameter's value under the null hypothesis."""
+        rows = []
+        for title, parameter, null, test in entries:
+            side = getattr(self.options, "alternative", "two-sided")
+            relation = {"two-sided": "≠", "greater": ">", "less": "<"}[side]
+            hypotheses = (numerals.NO_BREAK.join((parameter, sign, null)) for sign in ("=", relation))
+            df = ", ".join(map(numerals.degrees_of_freedom, test.df)) or DASH
+            critical = cell(numerals.fixed, test.critical, 3)
+            critical = f"±{critical}" if side == "two-sided" and critical != DASH else critical
+            rows.append((title, *hypotheses, statistic_cell(test.statistic), df, critical, p_cell(test)))
+        headings = map(term, ("test", "null", "alternative", "statistic", "df", "critical", "p"))
+        return self.table("tests", headings, rows, (0, 1, 2))
+
+
+def paired_off(figures: Sequence[Figure]) -> list[Figures]:
+    return [Figures(tuple(figures[start : start + 2])) for start in range(0, len(figures), 2)]
+
+
+def height_for(levels: int, least: float = SMALL_HEIGHT) -> float:
+    """Of a figure with a row for each level."""
+    return min(max(least, 16 + 4.2 * levels), 200)
+
+
+def compose(
+    options: Analysis, result: Result, variables: Mapping[str, Variable], quotable: Mapping[str, Composed]
+) -> Composed:
+    composer = Composer(options, result, variables, quotable)
+    words, common = composer.words, composer.wording("outcomes")
+    title = options.title or words.say("title")
+    note = [Markdown(options.note)] if options.note.strip() else []
+    account = common.say("row_account") if options.reads_data else ""
+    if result.status != "ok":
+        headline, remedy = common.paragraphs(result.reason)
+        section = Section(title, headline, result.status, (Notice(remedy), *note), True, row_account=account)
+        return Composed(result, section, headline, variables)
+    try:
+        parts: Parts = part(options.type, "section").parts(composer)
+    except Unanswerable as outcome:
+        return compose(options, outcome.result, variables, quotable)
+
+    checks: list[Block] = []
+    if result.checks:
+        check_words = composer.wording("checks")
+        lines = (
+            CheckLine(each.name, term(f"check_{each.name}"), each.verdict, check_words.say(each.name, found=each))
+            for each in result.checks
+        )
+        checks = [Heading(term("checks")), Checks(tuple(lines))]
+    body = map(Paragraph, words.paragraphs("body")) if words.has("body") else ()
+    blocks = (*note, *parts.main, *body, *parts.tables, *checks, *parts.diagnostics)
+    headline = words.say("headline") if parts.headline is None else parts.headline
+    method = words.say("method") if words.has("method") else ""
+    doubts = (
+        each for each in result.checks if each.verdict == result.verdict and each.verdict in ("caution", "problem")
+    )
+    concerns = tuple(term(f"check_{each.name}") for each in doubts)
+    section = Section(
+        title, headline, result.verdict or "unchecked", blocks, parts.is_finding, concerns, method, account
+    )
+    return Composed(result, section if parts.is_finding else replace(section, headline=""), headline, variables)

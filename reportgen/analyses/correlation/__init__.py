@@ -1,0 +1,1 @@
+"""How columns move together."""

@@ -1,0 +1,37 @@
+import re
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.analyses.grouping import too_many_groups
+from reportgen.spec.fields import Distinct, Name, Objection
+from reportgen.spec.model import Analysis, ColumnUse
+
+if TYPE_CHECKING:
+    from reportgen.table import Table
+
+# Whole words of a column's name that mark it as pointing at someone or something rather than measuring it.
+_IDENTIFYING = re.compile(
+    r"\b(id|uuid|guid|ssn|iban|e ?mail|address|street|url|ip|phone|telephone|zip|zipcode|post(al)? ?code|password"
+    r"|(first|last|full|sur|given|family|user|customer|patient|employee) ?name)$",
+    re.IGNORECASE,
+)
+
+
+def names_an_identifier(name: str) -> bool:
+    return bool(_IDENTIFYING.search(re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).strip()))
+
+
+class Options(Analysis):
+    columns: Distinct[Name] = ()
+    group: Name | None = None
+
+    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
+        group = self.named("group", "category")
+        if self.columns:
+            return self.named("columns", "any") + group
+        grouping = (self.group or "").casefold()
+        names = dict.fromkeys(name for name in offered if not names_an_identifier(name) and name.casefold() != grouping)
+        return [ColumnUse(name, "any", ("columns", index)) for index, name in enumerate(names)] + group
+
+    def objections(self, table: "Table") -> Iterator[Objection]:
+        return too_many_groups(table, self.group)

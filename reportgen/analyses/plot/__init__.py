@@ -1,0 +1,1 @@
+"""One column drawn against another."""

@@ -1,0 +1,28 @@
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from reportgen.analyses.grouping import MAX_GROUPS, too_many_groups
+from reportgen.problems import quoted
+from reportgen.spec.fields import Name, Objection
+from reportgen.spec.model import Analysis, ColumnUse
+
+if TYPE_CHECKING:
+    from reportgen.table import Table
+
+MAX_SERIES = 24
+"""More could not be told apart."""
+
+
+class Options(Analysis):
+    x: Name
+    y: Name
+    group: Name | None = None
+
+    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
+        return self.named("x", "any") + self.named("y", "number") + self.named("group", "category")
+
+    def objections(self, table: "Table") -> Iterator[Objection]:
+        yield from too_many_groups(table, self.group, MAX_SERIES)
+        if len(table[self.x].levels) > MAX_GROUPS:
+            message = f"The column {quoted(self.x)} holds text with more than {MAX_GROUPS} levels."
+            yield Objection(("x",), message, "If these are dates, give the dataset their `date_format`.")

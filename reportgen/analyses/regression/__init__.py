@@ -1,0 +1,1 @@
+"""An outcome fitted by least squares."""

@@ -1,0 +1,1 @@
+"""One mean against a value, or two against each other."""

@@ -1,0 +1,57 @@
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from pydantic import Field
+
+from reportgen.analyses.grouping import undeclared_order
+from reportgen.problems import listed, quoted
+from reportgen.spec.fields import Alternative, Distinct, Name, Number, Objection
+from reportgen.spec.model import Analysis, ColumnUse
+
+if TYPE_CHECKING:
+    from reportgen.table import Table
+
+
+class Options(Analysis):
+    y: Annotated[Distinct[Name], Field(min_length=1)]
+    mu: Number = 0.0
+    group: Name | None = None
+    subject: Name | None = None
+    equal_variance: bool = False
+    alternative: Alternative = "two-sided"
+
+    @property
+    def design(self) -> Literal["one_sample", "independent", "paired"]:
+        if self.subject or len(self.y) == 2:
+            return "paired"
+        return "independent" if self.group else "one_sample"
+
+    def conflicts(self) -> Iterator[Objection]:
+        if len(self.y) > 2:
+            yield Objection(("y",), "A t-test takes one column, or two paired ones.", "Make a test of each pair.")
+        elif len(self.y) == 2 and (self.group or self.subject):
+            key = "group" if self.group else "subject"
+            yield Objection((key,), "Two `y` columns are paired by their row.", f"Remove `{key}`, or name one `y`.")
+        elif self.subject and not self.group:
+            yield Objection(("subject",), "`subject` pairs rows across a `group`.", "Add `group`, or remove `subject`.")
+        if self.equal_variance and self.design != "independent":
+            yield Objection(("equal_variance",), "`equal_variance` is for two independent groups.", "Remove it.")
+
+    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
+        return self.named("y", "number") + self.named("group", "category") + self.named("subject", "category")
+
+    def objections(self, table: "Table") -> Iterator[Objection]:
+        if not self.group:
+            return
+        if len(levels := table[self.group].levels_in_use()) > 2:
+            message = f"A t-test compares two groups, but {quoted(self.group)} has {len(levels):,}: {listed(levels)}."
+            yield Objection(("group",), message, "Name a column with two levels.")
+        elif self.subject or self.alternative != "two-sided" or self.mu:
+            purpose = "A paired test" if self.subject else "A test against `mu`" if self.mu else "A one-sided test"
+            yield from undeclared_order(table, self.group, purpose)
+        if self.subject and len(levels) <= 2 and (twins := table.first_repeat([self.subject, self.group], self.y)):
+            subject, level = (table[name].levels[table[name].values[twins[0]]] for name in (self.subject, self.group))
+            message = (
+                f"The subject {quoted(subject)} has {quoted(level)} twice: data rows {twins[0] + 1} and {twins[1] + 1}."
+            )
+            yield Objection(("subject",), message, "Keep one row for each subject and level.")

@@ -1,0 +1,25 @@
+import numpy as np
+
+from reportgen.analyses.sample import Streams
+from reportgen.analyses.table.options import Options
+from reportgen.result import Dropped, Result, Rows
+from reportgen.table import Table
+
+
+def compute(options: Options, table: Table, streams: Streams) -> Result:
+    rows = Rows(table.row_count).without(Dropped("limit", max(table.row_count - options.limit, 0)))
+    if not rows.used:
+        return Result.undefined(rows, "too_few_rows", needed=1)
+    spelling = {name.casefold(): name for name in table.columns}
+    ordering = [name if name in table.columns else spelling[name.casefold()] for name in options.order_by]
+    # As NaN, missing values sort last in both directions.
+    keys = [np.where(table[name].present, table[name].values, np.nan) for name in reversed(ordering)]
+    order = np.lexsort([-key if options.descending else key for key in keys]) if keys else np.arange(rows.used)
+    shown = []
+    for name in options.columns or table.columns:
+        column = table[name]
+        values = column.values[order[: options.limit]].tolist()
+        if column.kind == "category":
+            values = [column.levels[code] if code >= 0 else "" for code in values]
+        shown.append({"name": name, "kind": column.kind, "values": values})
+    return Result(rows, facts={"shown": shown, "ordering": ordering})

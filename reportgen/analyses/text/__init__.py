@@ -1,0 +1,1 @@
+"""Markdown that can quote results."""

@@ -1,0 +1,59 @@
+"""Colours and sizes. Roles differ in shape or lightness as well as hue, so they survive grey print."""
+
+from dataclasses import dataclass, replace
+
+from reportgen.charts.plot import Role
+
+DOTS_PER_INCH = 220
+TICK_SIZE = 7.5
+LABEL_SIZE = 8.0
+
+INK = "#22282f"
+MUTED = "#56606b"
+AXIS = "#8a939d"
+GRID = "#e8ebee"
+ACCENT = "#1d5a8c"
+WARM = "#c2510c"
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+SERIES_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#22282f", "#8a939d")
+_SERIES_MARKERS = "o^sDvPX"
+# Their lengths share no factor with the palette's, so no two series look alike.
+_SERIES_DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.5), (1.2, 1.2), (5, 1.5, 1.2, 1.5), (8, 2))
+
+
+@dataclass(frozen=True)
+class Style:
+    """Lengths are in points."""
+
+    colour: str
+    width: float = 1.0
+    dashes: tuple[float, ...] = ()
+    marker: str = "o"
+    size: float = 3.8
+    opacity: float = 1.0
+    fill: str = "#ffffff"
+    edge: str | None = None
+
+
+_STYLES: dict[Role, Style] = {
+    "data": Style("#3d4854", opacity=0.75),
+    "faint": Style("#6b7684", width=0.6, size=1.8, opacity=0.6),
+    "flagged": Style(WARM, width=1.3, marker="D", size=4.4),
+    "estimate": Style(ACCENT, width=1.5, size=5.5),
+    "smooth": Style(WARM, width=1.2, dashes=(4, 1.8)),
+    "reference": Style(MUTED, width=0.7, dashes=(3, 2)),
+    "contour": Style(AXIS, width=0.7, dashes=(1.2, 1.6)),
+    "confidence": Style(ACCENT, fill="#bcd3e6"),
+    "prediction": Style(ACCENT, fill="#e7eff6"),
+    "bar": Style(ACCENT, width=0.5, fill="#8fb3d1", edge="#ffffff"),
+    "tail": Style(WARM, width=0.5, fill=WARM, edge="#ffffff"),
+    "box": Style(MUTED, width=0.7, fill="#dce8f2", edge=MUTED),
+}
+
+
+def style_of(role: Role, series: int | None = None) -> Style:
+    if series is None:
+        return _STYLES[role]
+    colour, marker = SERIES_COLOURS[series % len(SERIES_COLOURS)], _SERIES_MARKERS[series % len(_SERIES_MARKERS)]
+    return replace(_STYLES[role], colour=colour, marker=marker, dashes=_SERIES_DASHES[series % len(_SERIES_DASHES)])

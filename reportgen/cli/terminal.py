@@ -1,0 +1,32 @@
+"""Printing for people: results on standard output, trouble on standard error."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import typer
+
+from reportgen.problems import InputError
+
+_MOST_PROBLEMS = 100
+
+
+def say(text: str, trouble: bool = False, colour: str | None = None, lead: str = "") -> None:
+    """Control codes in a user's text must not reach the terminal."""
+    text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+    typer.echo(f"{typer.style(lead, fg=colour, bold=True)} {text}" if lead else text, err=trouble)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+@contextmanager
+def exit_status() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        for problem in error.problems[:_MOST_PROBLEMS]:
+            say(str(problem), trouble=True, colour="red", lead="error:")
+        say(f"{counted(len(error.problems), 'problem')}. Nothing was written.", trouble=True)
+        raise typer.Exit(2) from None

@@ -1,0 +1,1 @@
+"""Sources become typed columns, through DuckDB."""

@@ -1,0 +1,103 @@
+"""A source's cells, loaded into DuckDB but not yet typed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.problems import InputError, Problem
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    settings: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        # Left to itself, DuckDB spills into the working directory.
+        "temp_directory": "",
+    }
+    connection = duckdb.connect(config=settings)
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: str) -> str:
+    """As a SQL string. Binding it instead would make DuckDB import pandas, if that is installed."""
+    return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The table `cells`, in the source's row order, with a column `cN` for each position N that was asked for."""
+
+    connection: duckdb.DuckDBPyConnection
+    file: str
+    row_count: int
+    line_of: Callable[[int], int] | None = None
+    """The line on which a 0-based row starts, for sources that have lines."""
+    stored_as: Mapping[int, str] = field(default_factory=dict)
+    """`number` or `date` for the positions that the source itself types. The others are text."""
+    decimal: str | None = None
+    """The decimal mark that the rest of the file shows, if it shows one."""
+    delimiter: str = ","
+    empty_rows: int = 0
+
+    def one(self, query: str) -> tuple[Any, ...]:
+        return self.connection.execute(query).fetchone() or ()
+
+    def floats(self, expression: str) -> NDArray[np.float64]:
+        """NULL would arrive masked, and then pass for zero."""
+        query = f"SELECT coalesce({expression}, 'NaN'::DOUBLE) AS v FROM cells"
+        return np.asarray(self.connection.execute(query).fetchnumpy()["v"], dtype=float)
+
+    def first(self, text: str, condition: str) -> tuple[int, str]:
+        row, cell = self.one(f"SELECT rowid, {text} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1")
+        return row, cell
+
+    def refusal(self, row: int, message: str, remedy: str) -> InputError:
+        if self.line_of:
+            return InputError(Problem(message, remedy, self.file, self.line_of(row)))
+        return InputError(Problem(message, remedy, f"{self.file}, row {row + 1}"))
+
+
+@dataclass(frozen=True)
+class RawColumn:
+    cells: Cells
+    position: int
+    name: str
+    missing: tuple[str, ...] = ()
+    """The codes that the spec adds to the usual ones."""
+
+    @property
+    def stored(self) -> str:
+        return f"c{self.position}"
+
+    @property
+    def stored_as(self) -> str:
+        return self.cells.stored_as.get(self.position, "text")
+
+    @property
+    def text(self) -> str:
+        """SQL for the cell as trimmed text, NULL if empty."""
+        if self.stored_as == "number":
+            return f"nullif(regexp_replace({self.stored}::VARCHAR, '\\.0$', ''), 'nan')"
+        if self.stored_as == "date":
+            return f"replace({self.stored}::VARCHAR, ' 00:00:00', '')"
+        return f"nullif(trim({self.stored}, ' \t\n\u00a0\u202f'), '')"
+
+    @property
+    def filled(self) -> str:
+        """SQL for whether a cell of a number or date column holds anything but a mark for missing."""
+        codes = ", ".join(literal(code.lower()) for code in (*USUAL_MISSING, *self.missing))
+        return f"coalesce(lower({self.text}) NOT IN ({codes}), false)"
+
+
+SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV", "#WERT!")
+USUAL_MISSING = (
+    *("NA", "N/A", "n.a.", "<NA>", "NaN", "NaT", "NULL", "None", "\\N"),
+    *("?", ".", "..", "...", "-", "--", "–", "—", "*", "**", "***", "****"),
+    *SPREADSHEET_ERRORS,
+)

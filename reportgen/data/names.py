@@ -1,0 +1,34 @@
+"""Matching the spec's column names to a source's, and ordering levels."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+
+def tidy(text: str) -> str:
+    """Without outer or doubled spaces, and with accents composed: macOS and Windows spell them differently."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def folded(name: str) -> str:
+    return tidy(name).casefold()
+
+
+class Header:
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = tuple(map(tidy, names))
+        self._by_folded: dict[str, list[int]] = {}
+        for position, name in enumerate(self.names):
+            self._by_folded.setdefault(name.casefold(), []).append(position)
+
+    def find(self, name: str) -> list[int]:
+        """Every position that the name could mean. Letter case counts only where it settles the matter."""
+        alike = self._by_folded.get(folded(name), [])
+        return [position for position in alike if self.names[position] == tidy(name)] or alike
+
+
+def natural_key(level: str) -> tuple[list[str | tuple[int, str]], str]:
+    """Sorts `week4` before `week12`, and `Éa` beside `Eb`."""
+    letters = level if level.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", level))
+    parts = re.split("([0-9]+)", letters.casefold())
+    return [(len(digits := part.lstrip("0")), digits) if i % 2 else part for i, part in enumerate(parts)], level

@@ -1,0 +1,21 @@
+"""The data-and-methods appendix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reportgen.document.blocks import Block, Details, Heading, Section
+from reportgen.document.wording import Wording, term
+
+
+def appendix(sections: Sequence[Section], provenance: Mapping[str, Any]) -> tuple[Block, ...]:
+    words = Wording("appendix", {})
+    sources = tuple((name, words.say("source", read=read)) for name, read in provenance["sources"].items())
+    methods = tuple(
+        (f"{number} {each.title.rstrip('.')}", f"{each.row_account} {each.method}".strip())
+        for number, each in enumerate(sections, 1)
+        if each.row_account
+    )
+    generated = provenance["generated"][:16].replace("T", " at ") + " UTC"
+    software = (term("software"), words.say("software", versions=provenance["versions"], generated=generated))
+    parts = {"sources": sources, "methods": (*methods, software)}
+    return tuple(block for key, entries in parts.items() if entries for block in (Heading(term(key)), Details(entries)))

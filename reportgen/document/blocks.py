@@ -1,0 +1,105 @@
+"""The closed set of things that a report is made of. All text in them is plain, except where a type says Markdown."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.charts.plot import Chart
+from reportgen.result import Verdict
+
+Trust = Literal["ok", "unknown", "caution", "problem", "undefined", "failed", "unchecked"]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Markdown:
+    source: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first column names the rows."""
+
+    caption: str
+    headings: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    text_columns: frozenset[int] = frozenset({0})
+    """The others hold numbers."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    chart: Chart
+    title: str
+    """What it shows, which also serves as its alternative text."""
+    guidance: str
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One row of them."""
+
+    figures: tuple[Figure, ...]
+
+
+@dataclass(frozen=True)
+class CheckLine:
+    name: str
+    title: str
+    verdict: Verdict
+    message: str
+
+
+@dataclass(frozen=True)
+class Checks:
+    lines: tuple[CheckLine, ...]
+
+
+@dataclass(frozen=True)
+class Details:
+    """Short entries, each under a name."""
+
+    entries: tuple[tuple[str, str], ...]
+
+
+Textual = Paragraph | Markdown | Notice | Heading | Table | Checks | Details
+Block = Textual | Figures
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headline: str
+    trust: Trust
+    blocks: tuple[Block, ...]
+    is_finding: bool
+    """Whether the headline is a conclusion, which the findings page repeats."""
+    concerns: tuple[str, ...] = ()
+    """The titles of the checks that earned a caution or a problem."""
+    method: str = ""
+    row_account: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    author: str
+    date: str
+    paper: str
+    sections: tuple[Section, ...]
+    appendix: tuple[Block, ...]

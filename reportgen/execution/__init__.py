@@ -1,0 +1,1 @@
+"""Carries out plans and writes their files. Knows no statistics."""

@@ -1,0 +1,1 @@
+"""A Spec and its tables become tasks."""

@@ -1,0 +1,1 @@
+"""A Document becomes HTML, PDF and the results file."""

@@ -1,0 +1,122 @@
+"""Fills the page templates. The result is one file that refers to nothing outside itself."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from markupsafe import Markup
+
+from reportgen.charts.drawing import draw
+from reportgen.document import blocks, markdown, paging
+from reportgen.document.templating import environment
+from reportgen.document.wording import term
+from reportgen.render.fonts import font_faces
+from reportgen.render.pictures import data_url
+from reportgen.resources import TEMPLATES
+
+_PIXELS_PER_MM = 96 / 25.4
+_HALF_PAGE = 85
+
+
+def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> str:
+    """The HTML to save, or to print as PDF. `bodies` are the sections' blocks, already rendered for that."""
+    sections = [
+        {
+            "number": number,
+            "title": each.title,
+            "headline": each.headline,
+            "trust": each.trust,
+            "concerns": each.concerns,
+            "body": Markup(body),
+        }
+        for number, (each, body) in enumerate(zip(document.sections, bodies, strict=True), 1)
+    ]
+    return (
+        environment()
+        .get_template("report.html.j2")
+        .render(
+            title=document.title,
+            subtitle=document.subtitle,
+            author=document.author,
+            date=document.date,
+            paper=document.paper,
+            sections=sections,
+            findings=[entry for entry, each in zip(sections, document.sections, strict=True) if each.is_finding],
+            appendix=Markup(render_blocks(document.appendix, [form])[form]),
+            styles=_styles(form),
+            term=term,
+        )
+    )
+
+
+def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str]) -> dict[str, str]:
+    """For each format, since they differ in how pictures are encoded."""
+    pieces: dict[str, list[str]] = {form: [] for form in forms}
+    for block in content if forms else ():
+        if isinstance(block, blocks.Figures):
+            drawn = [(figure, draw(figure.chart)) for figure in block.figures]
+            for form in forms:
+                pieces[form].append(
+                    _macros().figures([_figure(each, data_url(pixels, form)) for each, pixels in drawn])
+                )
+        else:
+            html = _render_block(block)
+            for form in forms:
+                pieces[form].append(html)
+    return {form: "\n".join(pieces[form]) for form in forms}
+
+
+@cache
+def _macros() -> Any:
+    return environment().get_template("blocks.html.j2").make_module({"term": term})
+
+
+def _render_block(block: blocks.Textual) -> str:
+    macros = _macros()
+    match block:
+        case blocks.Paragraph():
+            return macros.paragraph(block.text)
+        case blocks.Markdown():
+            return macros.markdown(Markup(markdown.to_html(block.source)))
+        case blocks.Notice():
+            return macros.notice(block.text)
+        case blocks.Heading():
+            return macros.heading(block.text)
+        case blocks.Table():
+            return "\n".join(map(_render_table, paging.parts_of(block)))
+        case blocks.Checks():
+            return macros.checks(block.lines)
+        case blocks.Details():
+            return macros.details(block.entries)
+
+
+def _render_table(table: blocks.Table) -> str:
+    columns = []
+    for place, cells in enumerate(map(list, zip(*table.rows, strict=True))):
+        if place in table.text_columns:
+            columns.append([(text, "long" if paging.has_long_word(text) else True, "") for text in cells])
+        else:
+            columns.append([(text, False, pad) for text, pad in zip(cells, paging.padding(cells), strict=True)])
+    headings = [{"text": text, "is_text": place in table.text_columns} for place, text in enumerate(table.headings)]
+    short = len(table.rows) <= paging.LONGEST_UNBROKEN
+    return _macros().table(table.caption, headings, list(zip(*columns, strict=True)), table.note, short)
+
+
+def _figure(figure: blocks.Figure, source: str) -> dict[str, Any]:
+    chart = figure.chart
+    return {
+        "source": Markup(source),
+        "title": figure.title,
+        "guidance": figure.guidance,
+        "width": round(chart.width * _PIXELS_PER_MM),
+        "height": round(chart.height * _PIXELS_PER_MM),
+        "half": chart.width <= _HALF_PAGE,
+    }
+
+
+@cache
+def _styles(form: str) -> Mapping[str, Markup]:
+    styles = {name: (TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("report", "print", "screen")}
+    # Browsers slant a font by themselves, and the PDF's printer loads its own fonts once for all reports.
+    styles["screen"] = styles["screen"] + font_faces(italic=False) if form == "html" else ""
+    return {name: Markup(text) for name, text in styles.items()}

@@ -1,0 +1,83 @@
+"""The results file. Its format is a promise to users: change it only together with its version and a migration."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from reportgen.analyses.composer import Composed
+from reportgen.document import blocks
+from reportgen.document.markdown import plain_paragraphs
+
+FORMAT = 1
+
+
+def results_of(title: str, provenance: Mapping[str, Any], analyses: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "title": title,
+        "batch": None,
+        "period": None,
+        "provenance": provenance,
+        "analyses": analyses,
+    }
+
+
+def encoded(results: Mapping[str, Any]) -> bytes:
+    return (json.dumps(results, ensure_ascii=False, allow_nan=False, indent=1) + "\n").encode()
+
+
+def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
+    result, section = composed.result, composed.section
+    messages = {
+        line.name: line.message for block in section.blocks if isinstance(block, blocks.Checks) for line in block.lines
+    }
+    dropped = [
+        {"cause": each.cause, "column": each.column or None, "count": each.count} for each in result.rows.dropped
+    ]
+    return {
+        "type": kind,
+        "title": section.title,
+        "status": result.status,
+        "rows": {"total": result.rows.total, "used": result.rows.used, "dropped": dropped},
+        "headline": composed.headline,
+        "text": "\n\n".join(filter(None, [section.headline, *_prose(section.blocks)])) or composed.headline,
+        "estimates": [
+            {"name": each.name, "term": each.term}
+            | {key: _number(getattr(each, key)) for key in ("value", "se", "low", "high")}
+            | {"method": each.method}
+            for each in result.estimates
+        ],
+        "tests": [
+            {
+                "name": each.name,
+                "term": each.term,
+                "statistic": _number(each.statistic),
+                "df": list(map(_number, each.df)),
+            }
+            | {key: _number(getattr(each, key)) for key in ("p", "p_adjusted", "critical")}
+            | {"method": each.method}
+            for each in result.tests
+        ],
+        "checks": [
+            {"name": each.name, "verdict": each.verdict, "message": messages[each.name], "rows": list(each.rows)}
+            for each in result.checks
+        ],
+    }
+
+
+def _number(value: float) -> float | None:
+    if isinstance(value, int):
+        return value
+    # Adding zero turns -0.0 into 0.0.
+    return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def _prose(content: Iterable[blocks.Block]) -> Iterable[str]:
+    for block in content:
+        if isinstance(block, blocks.Paragraph | blocks.Notice):
+            yield block.text
+        elif isinstance(block, blocks.Markdown):
+            yield from plain_paragraphs(block.source)
+        elif isinstance(block, blocks.Checks):
+            yield from (f"{line.title}: {line.message}" for line in block.lines)

@@ -1,0 +1,101 @@
+"""Builds a Spec from its source, collecting every problem on the way."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from reportgen.problems import Problem, listed, nearest, quoted, suggestion
+from reportgen.spec.model import Analysis, Dataset, Settings, Spec
+from reportgen.spec.source import Source
+from reportgen.spec.validation import validate
+
+MAX_ANALYSES = 500
+
+
+def assemble(
+    source: Source, types: Mapping[str, type[Analysis]], given: Collection[str] = ()
+) -> tuple[Spec, list[Problem]]:
+    """Where there are problems, the Spec holds only what is sound enough to be held against the data.
+
+    `given` names the datasets that the caller supplies from memory.
+    """
+    settings, found = validate(Settings, source.content, source, ())
+    settings, problems = settings or Settings(), [*source.problems, *found]
+
+    datasets = {}
+    declared = {name: {} for name in given} | settings.datasets
+    for name, content in declared.items():
+        if dataset := _dataset(name, content, source, name in given, problems):
+            datasets[name] = dataset
+
+    analyses = {}
+    if not settings.analyses and not found:
+        problems.append(source.problem(("analyses",), "The spec has no analyses.", "Add one under `analyses:`."))
+    elif len(settings.analyses) > MAX_ANALYSES:
+        message = f"The spec has more than {MAX_ANALYSES} analyses."
+        problems.append(source.problem(("analyses",), message, "Split it into several."))
+    else:
+        for name, content in settings.analyses.items():
+            if analysis := _analysis(name, content, source, settings, types, declared, problems):
+                analyses[name] = analysis
+    quotable = [name for name in settings.analyses if name not in analyses or analyses[name].reads_data]
+    for name, analysis in analyses.items():
+        for unknown in sorted(analysis.quotes() - set(quotable)):
+            message = f"There is no analysis {quoted(unknown)} to quote."
+            problems.append(source.problem(("analyses", name, "body"), message, suggestion(unknown, quotable)))
+    return Spec(source, settings, datasets, analyses), problems
+
+
+def _dataset(name: str, content: Any, source: Source, given: bool, problems: list[Problem]) -> Dataset | None:
+    keys = ("datasets", name)
+    content = {"path": content} if isinstance(content, str | Path) else content or {}
+    dataset, found = validate(Dataset, content, source, keys)
+    problems += found
+    if dataset is None or any(dataset.conflicts()):
+        return None
+    if not dataset.path and not given:
+        if not found:
+            problems.append(source.problem(keys, f"The dataset {quoted(name)} has no file.", "Add `path:`."))
+        return None
+    # Read without an option that was meant for it, a file would only raise echoes of that mistake.
+    ignored = {key for key in content if content[key] is not None} & Dataset.model_fields.keys()
+    return None if ignored - dataset.model_fields_set - {"columns", "id"} else dataset
+
+
+def _analysis(
+    name: str,
+    content: Any,
+    source: Source,
+    settings: Settings,
+    types: Mapping[str, type[Analysis]],
+    datasets: Collection[str],
+    problems: list[Problem],
+) -> Analysis | None:
+    keys = ("analyses", name)
+    written = content.get("type") if isinstance(content, Mapping) else None
+    if not isinstance(written, str):
+        remedy = f"Add `type:` with one of {listed(types)}."
+        problems.append(source.problem(keys, f"The analysis {quoted(name)} has no type.", remedy))
+        return None
+    if written not in types:
+        message = f"Unknown type of analysis {quoted(written)}."
+        problems.append(source.problem((*keys, "type"), message, suggestion(written, types)))
+    if not (kind := written if written in types else nearest(written, types)):
+        return None
+    analysis, found = validate(types[kind], content, source, keys)
+    problems += found
+    if analysis is None:
+        return None
+    filled = {key: getattr(settings, key) for key in ("confidence", "seed") if key not in analysis.model_fields_set}
+    if analysis.reads_data and analysis.data not in datasets:
+        if analysis.data is None and len(datasets) == 1:
+            filled["data"] = next(iter(datasets))
+        elif not datasets:
+            problems.append(source.problem(("datasets",), "The spec has no datasets.", "Add one under `datasets:`."))
+        elif analysis.data is None:
+            remedy = f"Add `data:` with one of {listed(datasets)}."
+            problems.append(source.problem(keys, f"The analysis {quoted(name)} does not name its dataset.", remedy))
+        else:
+            message = f"There is no dataset {quoted(analysis.data)}."
+            problems.append(source.problem((*keys, "data"), message, suggestion(analysis.data, datasets)))
+    return analysis.model_copy(update=filled)

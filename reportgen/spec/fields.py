@@ -1,0 +1,65 @@
+"""The building blocks of every option model."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from reportgen.problems import quoted
+from reportgen.spec.source import KeyPath
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A problem at keys that are relative to the options that raise it."""
+
+    keys: KeyPath
+    message: str
+    remedy: str
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_left_out(cls, content: Any) -> Any:
+        if not isinstance(content, Mapping):
+            return content
+        return {key: value for key, value in content.items() if value is not None or key not in cls.model_fields}
+
+    def conflicts(self) -> Iterator[Objection]:
+        """Options that are each valid but do not go together."""
+        return iter(())
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(items: tuple[_Item, ...]) -> tuple[_Item, ...]:
+    seen = set()
+    for item in items:
+        if item in seen:
+            raise ValueError(f"lists {quoted(item)} twice. Keep one")
+        seen.add(item)
+    return items
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+Line = Annotated[str, AfterValidator(one_line)]
+Name = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
+Many = Annotated[tuple[_Item, ...], BeforeValidator(_as_list)]
+Distinct = Annotated[tuple[_Item, ...], BeforeValidator(_as_list), AfterValidator(_distinct)]
+Number = Annotated[float, Field(ge=-1e100, le=1e100)]
+Confidence = Annotated[float, Field(gt=0.5, lt=1)]
+Seed = Annotated[int, Field(ge=0)]
+Alternative = Literal["two-sided", "greater", "less"]

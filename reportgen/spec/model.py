@@ -1,0 +1,164 @@
+"""What a spec says, apart from the options of each type of analysis."""
+
+import codecs
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Seed
+from reportgen.spec.source import KeyPath, Source
+
+if TYPE_CHECKING:
+    from reportgen.table import Table
+
+Format = Literal["html", "pdf"]
+
+
+def _delimiter(text: str) -> str:
+    text = "\t" if text in ("tab", "\\t") else text
+    if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
+        raise ValueError("must be one character, or `tab`")
+    return text
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise ValueError("is not a known encoding. Try utf-8, utf-16 or cp1252") from None
+    return codecs.lookup(name).name
+
+
+def _header(value: Any) -> int:
+    text = str(value).lower()
+    if text in ("false", "no", "true", "yes"):
+        return int(text in ("true", "yes"))
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("must be a line number from 1, or false")
+    return int(text)
+
+
+def _path(value: Any) -> Any:
+    """Forward slashes work on every system, so a spec written on Windows runs anywhere."""
+    if "\0" in str(value):
+        raise ValueError("holds a null character")
+    return str(value).replace("\\", "/") if isinstance(value, str | Path) else value
+
+
+RelativePath = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+NO_HEADER = 0
+
+
+class ColumnOptions(Options):
+    label: Line = ""
+    unit: Line = ""
+    type: Literal["number", "category", "date"] | None = None
+    levels: Distinct[Name] = ()
+    missing: Many[Line] = ()
+
+    def conflicts(self) -> Iterator[Objection]:
+        if self.levels and self.type not in (None, "category"):
+            yield Objection(("levels",), f"A {self.type} column has no levels.", "Remove `levels` or `type`.")
+
+
+class Dataset(Options):
+    path: RelativePath | None = None
+    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
+    header: Annotated[int, BeforeValidator(_header)] | None = None
+    names: Distinct[Name] = ()
+    date_format: str | None = None
+    missing: Many[Line] = ()
+    id: Distinct[Name] = ()
+    columns: dict[Name, ColumnOptions] = Field(default_factory=dict)
+
+    def conflicts(self) -> Iterator[Objection]:
+        if self.header == NO_HEADER and not self.names:
+            yield Objection(("header",), "A file without a header needs column names.", "Add `names: [first, second]`.")
+        if self.names and self.header is None:
+            remedy = "Add `header: false` if the file has none, or `header: 1` to replace the names on line 1."
+            yield Objection(("names",), "`names` does not say whether the first line holds data.", remedy)
+        for name, column in self.columns.items():
+            for conflict in column.conflicts():
+                yield Objection(("columns", name, *conflict.keys), conflict.message, conflict.remedy)
+
+
+class Output(Options):
+    formats: Annotated[Distinct[Format], Field(min_length=1)] = ("html", "pdf")
+    dir: RelativePath = "reports"
+    paper: Annotated[
+        Literal["A4", "letter"], BeforeValidator(lambda v: {"a4": "A4", "Letter": "letter"}.get(str(v), v))
+    ] = "A4"
+
+
+class Settings(Options):
+    """The top level. Datasets and analyses are validated one by one, so that one's mistake hides no other's."""
+
+    title: Line = ""
+    subtitle: Line = ""
+    author: Line = ""
+    confidence: Confidence = 0.95
+    seed: Seed = 0
+    datasets: dict[Name, Any] = Field(default_factory=dict)
+    analyses: dict[Name, Any] = Field(default_factory=dict)
+    output: Output = Field(default_factory=Output)
+
+
+Need = Literal["number", "category", "any", "as written"]
+"""`any` is whatever the column is; `as written` is the same, except that a column of mixed content passes as text."""
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    name: str
+    need: Need
+    keys: KeyPath
+
+
+class Analysis(Options):
+    """What every type of analysis takes."""
+
+    reads_data: ClassVar[bool] = True
+
+    type: str
+    title: Line = ""
+    data: Name | None = None
+    note: str = ""
+    confidence: Confidence = 0.95
+    seed: Seed = 0
+
+    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
+        """The columns that it reads. `offered` are the dataset's, for an analysis that takes all by default."""
+        return []
+
+    def objections(self, table: "Table") -> Iterator[Objection]:
+        """Why it cannot be asked of these data at all."""
+        return iter(())
+
+    def quotes(self) -> set[str]:
+        """The ids of the analyses whose results it needs."""
+        return set()
+
+    def named(self, key: str, need: Need) -> list[ColumnUse]:
+        """The use of the column or columns that an option names."""
+        names = getattr(self, key) or ()
+        if isinstance(names, str):
+            return [ColumnUse(names, need, (key,))]
+        return [ColumnUse(name, need, (key, index)) for index, name in enumerate(names)]
+
+
+@dataclass(frozen=True)
+class Spec:
+    source: Source
+    settings: Settings
+    datasets: Mapping[str, Dataset]
+    analyses: Mapping[str, Analysis]
+    """In report order, each with its `data`, `confidence` and `seed` filled in."""
+
+    @property
+    def name(self) -> str:
+        return self.source.path.stem if self.source.path else "report"

@@ -1,0 +1,163 @@
+# Headings and other short labels.
+
+# The page
+findings: Findings
+contents: Contents
+appendix: Data and methods
+sources: Data
+methods: Methods
+software: Software
+checks: Checks
+figure: Figure
+table: Table
+continued: "{caption} (continued)"
+
+# How far a finding can be trusted
+trust_ok: Checks passed
+trust_unknown: Few rows
+trust_caution: Caution
+trust_problem: Problem
+trust_undefined: No answer
+trust_failed: Failed
+trust_unchecked: Not checked
+trust_ok_means: no check found a fault.
+trust_unknown_means: no fault was seen, but there is too little data to rule one out.
+trust_caution_means: usable, but something is worth a look.
+trust_problem_means: a check found a fault large enough to mislead.
+trust_undefined_means: the data cannot answer the question.
+trust_failed_means: the analysis could not be completed.
+trust_unchecked_means: no check applies.
+verdict_ok: OK
+verdict_unknown: Cannot tell
+verdict_caution: Caution
+verdict_problem: Problem
+
+# Checks
+check_linearity: Straight line
+check_outliers: Outliers
+check_equal_variance: Even scatter
+check_normality: Normality
+check_extrapolation: Range
+check_missing: Missing values
+
+# Estimates
+estimate: Estimate
+se: Std. error
+lower: "{level}% CI lower"
+upper: "{level}% CI upper"
+from_to: "{low} to {high}"
+at_least: "{end} or more"
+at_most: "{end} or less"
+with_unit: "{label} ({unit})"
+
+# Tests
+test: Test
+null: H₀
+alternative: H₁
+statistic: Statistic
+df: df
+critical: Critical value
+p: p
+p_adjusted: Adjusted p
+t: t
+z: z
+f: F
+
+# Descriptives
+column: Column
+within: "{column}: {level}"
+rows: Rows
+percent: Percent
+n: n
+missing: Missing
+mean: Mean
+sd: Std. deviation
+variance: Variance
+min: Minimum
+q1: Lower quartile
+median: Median
+q3: Upper quartile
+max: Maximum
+range: Range
+mode: Mode
+skewness: Skewness
+kurtosis: Excess kurtosis
+shapiro_wilk_p: Shapiro–Wilk p
+earliest: Earliest
+latest: Latest
+normal_quantile: Normal quantile
+
+# t-tests
+mean_of: "Mean: {label}"
+difference_of: "Difference: {later} − {earlier}"
+cohens_d: Cohen's d
+t_one_sample: One-sample t
+t_paired: Paired t
+t_pooled: Pooled t
+t_welch: Welch's t
+signed_rank: Wilcoxon signed-rank V
+rank_sum: Mann–Whitney U
+parameter_one_sample: μ
+parameter_paired: mean difference
+parameter_independent: μ₂ − μ₁
+centre: centre
+shift: shift
+standardised_deviation: Deviation (standard deviations)
+
+# Correlation
+measure: Measure
+interval: Interval
+interval_fisher: Fisher z
+interval_percentile: Percentile bootstrap
+interval_bca: BCa bootstrap
+pearson: Pearson's r
+spearman: Spearman's ρ
+kendall: Kendall's τ
+name_pearson: Pearson
+name_spearman: Spearman
+name_kendall: Kendall
+parameter_pearson: ρ
+parameter_spearman: ρ
+parameter_kendall: τ
+test_pearson: Pearson, t
+test_spearman: Spearman, t
+test_kendall: Kendall, z
+test_permutation: "{method}, permutation"
+test_exact_permutation: "{method}, exact permutation"
+test_fisher_z: "{method}, Fisher z"
+adjusted_axis: "{axis}, adjusted"
+bootstrap_share: "% of resamples"
+permutation_share: "% of pairings"
+bootstrap_lower: Bootstrap lower
+bootstrap_upper: Bootstrap upper
+permutation_p: Permutation p
+comparison: Comparison
+difference: Difference
+levels_difference: "{later} − {earlier}"
+columns: Columns
+pair: "{x} with {y}"
+
+# Regression
+term: Term
+intercept: Intercept
+source: Source
+model: Model
+residual: Residual
+total: Total
+ss: Sum of squares
+ms: Mean square
+row: Row
+fitted: Fitted value
+standardised_residual: Standardised residual
+studentised_residual: Studentised residual
+root_residual: √|standardised residual|
+leverage: Leverage
+cooks_distance: Cook's distance
+fitted_line: Fitted line
+confidence_band: "{level}% confidence band"
+prediction_band: "{level}% prediction band"
+smooth_curve: Best-fitting curve
+mean_lower: Mean, lower
+mean_upper: Mean, upper
+row_lower: One row, lower
+row_upper: One row, upper
