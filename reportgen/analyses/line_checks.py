@@ -85,7 +85,7 @@ def examine(x: Floats, y: Floats, line: Fit, rng: np.random.Generator) -> Scatte
         examined = chosen[~np.isin(chosen, apart)] if len(apart) else chosen
         return Scatter(x, y, line, apart, lone, lone, fit_curve(x[examined], y[examined]), examined)
 
-    farthest = line.leverage.argmax(keepdims=True)
+    farthest = np.array([line.leverage.argmax()])
     if line.leverage[farthest[0]] >= thresholds.LEVERAGE_PROBLEM and n >= 5:
         return without(farthest, lone=True)
     scatter = without(stray_rows(y, x[None]))

@@ -38,7 +38,7 @@ def axis_of(plot: Plot, direction: Literal["x", "y"], length: float) -> Axis:
         ends = (-0.5, len(scale.levels) - 0.5)
         return Axis(*(ends if direction == "x" else ends[::-1]), np.arange(len(scale.levels)), list(scale.levels))
     start, end = scale.limits or _range(plot, direction, scale)
-    for most in range(max(int(length / (42 if direction == "x" else 24)), 3), 0, -1):
+    for most in range(max(int(length / (42 if direction == "x" else 19)), 3), 0, -1):
         ticks, texts = _date_ticks(start, end, most) if scale.kind == "date" else _number_ticks(start, end, most, scale)
         room = length * (ticks[1] - ticks[0]) / (end - start) if len(ticks) > 1 else length
         if direction == "y" or all(text_width(text, TICK_SIZE) + 8 < room for text in texts):

@@ -114,7 +114,8 @@ def text_width(text: str, size: float) -> float:
 
 def fitted_text(text: str, size: float, width: float, most_lines: int) -> str:
     """Wrapped at spaces where it has any, and cut short with an ellipsis if it still does not fit."""
-    lines, rest = [], "".join(character if character.isprintable() else " " for character in text[:400])
+    lines: list[str] = []
+    rest = "".join(character if character.isprintable() else " " for character in text[:400])
     while len(rest) > 1 and text_width(rest, size) > width:
         last = len(lines) + 1 == most_lines
         cut = max(int(len(rest) * width / text_width(rest, size)), 1)

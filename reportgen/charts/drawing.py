@@ -80,7 +80,8 @@ class _Panel:
             elif key.mark == "line":
                 canvas.line([x, x + 12], [y, y], style)
             else:
-                canvas.rectangles(*np.array([[x], [y - 3.5], [x + 12], [y + 3.5]]), style)
+                left, bottom, right, top = np.array([[x], [y - 3.5], [x + 12], [y + 3.5]])
+                canvas.rectangles(left, bottom, right, top, style)
             canvas.text(text, x + _KEY_WIDTH, y, TICK_SIZE, INK, align=0)
             x += width + 3 * _GAP
         return canvas.height - y + _TICK_LINE / 2 if keys else 0

@@ -1,6 +1,7 @@
 """Printing for people: results on standard output, trouble on standard error."""
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +15,8 @@ _MOST_PROBLEMS = 100
 def say(text: str, trouble: bool = False, colour: str | None = None, lead: str = "") -> None:
     """Control codes in a user's text must not reach the terminal."""
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+    encoding = (sys.stderr if trouble else sys.stdout).encoding or "utf-8"
+    text = text.encode(encoding, "backslashreplace").decode(encoding)
     typer.echo(f"{typer.style(lead, fg=colour, bold=True)} {text}" if lead else text, err=trouble)
 
 

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
+
 
 def tidy(text: str) -> str:
-    """Without outer or doubled spaces, and with accents composed: macOS and Windows spell them differently."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    """Without stray spaces or invisible marks, and with accents composed: systems spell them differently."""
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
 
 
 def folded(name: str) -> str:

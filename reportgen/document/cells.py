@@ -37,7 +37,9 @@ def interval_headings(confidence: float) -> tuple[str, str]:
 
 
 def statistic_cell(value: float) -> str:
-    return cell(numerals.significant, value, 3) if abs(value) >= 100 else cell(numerals.fixed, value, 3)
+    if 2 * value % 1 == 0:
+        return numerals.exact(value, 15)
+    return cell(numerals.significant, value, 4) if abs(value) >= 100 else cell(numerals.fixed, value, 3)
 
 
 def p_cell(test: Test | None) -> str:

@@ -31,6 +31,11 @@ class Variable:
         plain = len(first_word) > 2 and first_word.isalpha() and first_word.islower() and first_word[0] < "Ā"
         return self.label[0].upper() + self.label[1:] if plain else self.label
 
+    def level(self, name: str) -> str:
+        """A level such as 2 or "yes" means nothing without its column."""
+        bare = name[0].isdigit() or len(name) == 1 or name.lower() in ("yes", "no", "true", "false")
+        return f"{self.label} {name}" if bare else name
+
     @property
     def axis(self) -> str:
         return f"{self.heading} ({self.unit})" if self.unit else self.heading

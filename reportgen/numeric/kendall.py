@@ -87,7 +87,7 @@ def _inversions(codes: Integers) -> tuple[Integers, Integers]:
     half = 16
     short_runs = np.ascontiguousarray(keys.reshape(samples, -1, half).transpose(2, 0, 1))
     in_short_runs = sum((short_runs[:i] > short_runs[i]).sum(axis=0, dtype=np.uint8) for i in range(1, half))
-    count = np.sum(in_short_runs, axis=1, dtype=np.int64)
+    count = np.asarray(in_short_runs, dtype=np.int64).sum(axis=1)
     keys.reshape(-1, half).sort()
     while half < length:
         runs = keys.reshape(samples, -1, 2 * half)

@@ -130,7 +130,7 @@ def least_squares(predictors: Floats, y: Floats) -> Fit:
     sst = 0.0 if is_constant(y) else float(columns[-1] @ columns[-1])
     if magnitude(residuals) <= NOISE * size:
         residuals[:] = 0
-    inverse = np.linalg.inv(triangle[:rank, :rank])
+    inverse = np.asarray(np.linalg.inv(triangle[:rank, :rank]), dtype=float)
     noise = TIE * (size + magnitude(residuals) * float((sizes / scales).sum()))
     slopes[np.abs(solution) <= noise * np.linalg.norm(inverse, axis=1)] = 0
     intercept = mean - float(slopes @ centres)
@@ -143,14 +143,18 @@ def least_squares(predictors: Floats, y: Floats) -> Fit:
     )
 
 
+def _r(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def _triangle(columns: Floats) -> Floats:
     """The square R of the QR decomposition: stacking each block's R and decomposing again gives the same one."""
     width, n = columns.shape
     step = max(_BLOCK_CELLS // width, 8 * width)
-    blocks = [np.linalg.qr(columns[:, start : start + step].T, mode="r") for start in range(0, n, step)]
+    blocks = [_r(columns[:, start : start + step].T) for start in range(0, n, step)]
     if len(blocks) == 1 and n >= width:
         return blocks[0]
-    return np.linalg.qr(np.vstack([*blocks, np.zeros((width, width))]), mode="r")
+    return _r(np.vstack([*blocks, np.zeros((width, width))]))
 
 
 def _independent_columns(triangle: Floats, tolerances: Floats) -> tuple[Integers, Floats]:
@@ -158,5 +162,5 @@ def _independent_columns(triangle: Floats, tolerances: Floats) -> tuple[Integers
     kept = np.arange(len(tolerances))
     while len(dependent := np.flatnonzero(np.abs(triangle.diagonal()[:-1]) < np.maximum.accumulate(tolerances[kept]))):
         kept = np.delete(kept, dependent[0])
-        triangle = np.linalg.qr(np.delete(triangle, dependent[0], axis=1), mode="r")
+        triangle = _r(np.delete(triangle, dependent[0], axis=1))
     return kept, triangle

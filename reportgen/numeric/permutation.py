@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -90,9 +91,9 @@ def _random_orders(n: int, resamples: int, rng: np.random.Generator) -> Iterator
     """Sorting random keys that carry the row's number in their low bits is several times faster than shuffling."""
     bits = (n - 1).bit_length()
     # Keys must keep enough random bits that two in one row are rarely equal.
-    key_type = np.int32 if bits <= 9 else np.int64
+    key_type: np.dtype[Any] = np.dtype(np.int32 if bits <= 9 else np.int64)
     for size in block_sizes(resamples, n):
-        words = rng.bit_generator.random_raw(-(-size * n * np.dtype(key_type).itemsize // 8))
+        words = rng.bit_generator.random_raw(-(-size * n * key_type.itemsize // 8))
         keys = words.view(key_type)[: size * n].reshape(size, n)
         keys &= -1 << bits
         keys |= np.arange(n, dtype=key_type)

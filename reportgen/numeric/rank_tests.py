@@ -31,7 +31,7 @@ def signed_rank(values: Floats, reference: Floats | float, inference: Inference)
     statistic = float(ranks[differences > 0].sum())
     if len(ranks) < EXACT_BELOW:
         return RankTest(statistic, _exact_p(_subset_sums(ranks).sum(axis=0), statistic, inference), exact=True)
-    return RankTest(statistic, _normal_p(statistic - ranks.sum() / 2, ranks @ ranks / 4, inference), exact=False)
+    return RankTest(statistic, _normal_p(statistic - ranks.sum() / 2, float(ranks @ ranks) / 4, inference), exact=False)
 
 
 def rank_sum(first: Floats, second: Floats, inference: Inference) -> RankTest:

@@ -23,7 +23,7 @@ def assemble(
     settings, problems = settings or Settings(), [*source.problems, *found]
 
     datasets = {}
-    declared = {name: {} for name in given} | settings.datasets
+    declared: dict[str, Any] = {name: {} for name in given} | settings.datasets
     for name, content in declared.items():
         if dataset := _dataset(name, content, source, name in given, problems):
             datasets[name] = dataset

@@ -69,7 +69,7 @@ def _compose(text: str, file: str) -> yaml.Node | None:
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             if depth > MAX_DEPTH:
-                raise _too_deep(file, event.start_mark.line + 1)
+                raise _too_deep(file, event.start_mark.line + 1 if event.start_mark else 1)
         return yaml.compose(text, loader)
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(error, text, file)) from None

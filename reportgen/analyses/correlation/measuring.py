@@ -63,10 +63,11 @@ class Measurer:
         if x.constant or y.constant:
             return Measured(term, n, "constant")
         pairs: dict[Method, Pair] = {}
-        for method in {"pearson", *methods} - {"kendall"}:
-            if not (directions := pair(method, x, y, controls)):  # type: ignore[arg-type]
+        linear: tuple[Method, ...] = ("pearson", "spearman") if "spearman" in methods else ("pearson",)
+        for method in linear:
+            if not (directions := pair(method, x, y, controls)):
                 return Measured(term, n, "explained")
-            pairs[method] = directions  # type: ignore[index]
+            pairs[method] = directions
 
         found, inference = Measured(term, n), self.inference
         found.estimates += [Estimate("n", term, n), Estimate("covariance", term, pairs["pearson"].covariance)]

@@ -20,7 +20,8 @@ def _pair_parts(composer: Composer[Options]) -> Parts:
     options, facts, plots = composer.options, composer.facts, composer.result.plots
     axes = [composer.variables[name or ""].axis for name in (options.x, options.y)]
     x_label, y_label = (term("adjusted_axis", axis=axis) if options.control else axis for axis in axes)
-    legend = [Key(level, "point", "data", i) for i, level in enumerate(facts["groups"])] if facts["coloured"] else []
+    levels = [composer.variables[options.group or ""].level(level) for level in facts["groups"]]
+    legend = [Key(level, "point", "data", i) for i, level in enumerate(levels)] if facts["coloured"] else []
     size = (HALF_WIDTH, height_for(len(facts["groups"]), 64)) if facts["groups"] else (FULL_WIDTH, MAIN_HEIGHT)
     main = [composer.figure("scatter", x_label, y_label, (size[0], min(size[1], MAIN_HEIGHT)), legend)]
     tables = [_estimates(composer), *_tests(composer)]

@@ -80,6 +80,8 @@ class _Description:
         self.missing[name] = len(values) - len(ordered)
         self.longest = max(self.longest, len(ordered))
         if not (summary := self._summarise(name, ordered, len(values))):
+            for level, members in self.groups.items():
+                self._count(f"{name} | {level}", 0, len(members))
             return
         whole, quartiles = summary
         bars = geometry.histogram(ordered)

@@ -1,4 +1,3 @@
-import math
 from collections.abc import Iterator
 
 from reportgen import numerals
@@ -14,6 +13,7 @@ _BLOCKS = {
     "quartiles": ("min", "q1", "median", "q3", "max", "range"),
     "shapes": ("mode", "variance", "skewness", "kurtosis", "shapiro_wilk_p"),
 }
+_ORDERED = (*_BLOCKS["quartiles"], "mode")
 
 
 def parts(composer: Composer[Options]) -> Parts:
@@ -41,21 +41,32 @@ def _figures(composer: Composer[Options]) -> Iterator[Figure]:
 def _number_tables(composer: Composer[Options]) -> Iterator[Table]:
     series = []
     for name in composer.facts["numbers"]:
-        axis = composer.variables[name].axis
-        series.append((axis, _summary_cells(composer, name)))
-        for level in composer.facts["groups"]:
-            series.append((term("within", column=axis, level=level), _summary_cells(composer, f"{name} | {level}")))
+        axis, levels = composer.variables[name].axis, composer.facts["groups"]
+        group = composer.variables[composer.options.group or name]
+        titles = [axis, *(term("within", column=axis, level=group.level(level)) for level in levels)]
+        keys = [name, *(f"{name} | {level}" for level in levels)]
+        decimals = _decimals(composer, keys)
+        series += [(title, _summary_cells(composer, key, decimals)) for title, key in zip(titles, keys, strict=True)]
     lower, upper = interval_headings(composer.options.confidence)
 
     def heading(key: str) -> str:
         return {"lower": lower, "upper": upper}.get(key) or term(key)
 
-    for block, keys in _BLOCKS.items() if series else ():
-        rows = ([title, *(cells[key] for key in keys)] for title, cells in series)
-        yield composer.table("numbers", [term("column"), *map(heading, keys)], rows, block=block)
+    for block, shown in _BLOCKS.items() if series else ():
+        rows = ([title, *(cells[key] for key in shown)] for title, cells in series)
+        yield composer.table("numbers", [term("column"), *map(heading, shown)], rows, block=block)
 
 
-def _summary_cells(composer: Composer[Options], key: str) -> dict[str, str]:
+def _decimals(composer: Composer[Options], keys: list[str]) -> int:
+    """For one column's quartiles: as the data have them, unless that is more than their spread makes worth reading."""
+    estimate = composer.result.estimate
+    found = (estimate(name, key) for name in _ORDERED for key in keys)
+    decimals = max((numerals.decimals_needed(each.value) for each in found if each.defined), default=0)
+    spread = estimate("q3", keys[0]).value - estimate("q1", keys[0]).value or estimate("sd", keys[0]).value
+    return min(decimals, max(numerals.decimals_for(spread, 4), 0)) if spread > 0 else decimals
+
+
+def _summary_cells(composer: Composer[Options], key: str, decimals: int) -> dict[str, str]:
     def value(name: str) -> float:
         return composer.result.estimate(name, key).value
 
@@ -63,13 +74,7 @@ def _summary_cells(composer: Composer[Options], key: str) -> dict[str, str]:
     cells |= zip(("mean", "se", "lower", "upper"), estimate_cells(composer.result.estimate("mean", key)), strict=True)
     cells |= {name: cell(numerals.significant, value(name), 4) for name in ("sd", "variance")}
     cells |= {name: cell(numerals.fixed, value(name), 2) for name in ("skewness", "kurtosis")}
-    ordered = {name: value(name) for name in (*_BLOCKS["quartiles"], "mode")}
-    # As the data have them, unless they carry more digits than their spread makes worth reading.
-    decimals = max((numerals.decimals_needed(each) for each in ordered.values() if math.isfinite(each)), default=0)
-    spread = value("q3") - value("q1") or value("sd")
-    if spread > 0:
-        decimals = min(decimals, max(numerals.decimals_for(spread, 5), 0))
-    cells |= {name: cell(numerals.fixed, each, decimals) for name, each in ordered.items()}
+    cells |= {name: cell(numerals.fixed, value(name), decimals) for name in _ORDERED}
     return cells | {"shapiro_wilk_p": p_cell(composer.result.test("shapiro_wilk", key))}
 
 

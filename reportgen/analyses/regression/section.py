@@ -15,7 +15,7 @@ def parts(composer: Composer[Options]) -> Parts:
     level = numerals.exact(100 * options.confidence)
     legend = [Key(term("fitted_line"), "line", "estimate")]
     if not facts["exact"]:
-        legend += [Key(term(f"{band}_band", level=level), "area", band) for band in ("confidence", "prediction")]  # type: ignore[arg-type]
+        legend += [Key(term(f"{band}_band", level=level), "area", band) for band in ("confidence", "prediction")]
         legend += [Key(term("smooth_curve"), "line", "smooth")] if facts["curve_drawn"] else []
     main = [Figures((composer.figure("fit", x.axis, y.axis, (FULL_WIDTH, MAIN_HEIGHT), legend),))]
     if facts["exact"]:

@@ -10,7 +10,8 @@ from reportgen.document.wording import term
 
 def parts(composer: Composer[Options]) -> Parts:
     options, y = composer.options, composer.variables[composer.options.y[-1]]
-    arms = [arm if options.group else composer.variables[arm].heading for arm in composer.facts["arms"]]
+    group = composer.variables.get(options.group or "")
+    arms = [group.level(arm) if group else composer.variables[arm].label for arm in composer.facts["arms"]]
     difference = composer.words.say("difference_axis") if len(arms) == 2 else ""
     main: tuple[Figure, ...]
     if options.design == "one_sample":
@@ -21,7 +22,7 @@ def parts(composer: Composer[Options]) -> Parts:
         pairs = replace(pairs, chart=replace(pairs.chart, plot=plot))
         main, tested = (pairs, composer.figure("values", difference, "", (HALF_WIDTH, 60))), difference
     else:
-        values = composer.figure("values", y.axis, composer.variables[options.group or ""].heading)
+        values = composer.figure("values", y.axis, group.heading if group else "")
         main, tested = (values, composer.figure("difference", difference, "")), term("standardised_deviation")
     diagnostics = (
         composer.figure("histogram", tested, term("rows")),
