@@ -5,7 +5,7 @@ datasets:
   cars:
     path: data/cars.csv
     columns:
-      speed: {unit: mph}
+      speed: {label: speed, unit: mph}
       dist: {label: stopping distance, unit: ft}
 
 analyses:

@@ -7,7 +7,7 @@ datasets:
     columns:
       len: {label: cell length, unit: µm}
       supp: {label: supplement, levels: [VC, OJ]}
-      dose: {unit: mg/day}
+      dose: {label: dose, unit: mg/day}
   sleep:
     path: data/sleep.csv
     id: ID

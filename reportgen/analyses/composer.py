@@ -153,7 +153,7 @@ def compose(
     if result.checks:
         check_words = composer.wording("checks")
         lines = (
-            CheckLine(each.name, term(f"check_{each.name}"), each.verdict, check_words.say(each.name, found=each))
+            CheckLine(each.name, term(f"check_{each.name}"), each.verdict, check_words.say("message", found=each))
             for each in result.checks
         )
         checks = [Heading(term("checks")), Checks(tuple(lines))]

@@ -46,16 +46,12 @@ def p_cell(test: Test | None) -> str:
     return cell(numerals.p_value, test.p) if test else DASH
 
 
-def column_cells(values: Sequence[float], digits: int | None = None) -> list[str]:
-    """With common decimals: as the data have them, up to seven digits; or enough for `digits` of the smallest."""
+def column_cells(values: Sequence[float]) -> list[str]:
+    """Values from the data with common decimals: as the data have them, up to seven digits of their spread."""
     sizes = [abs(value) for value in values if math.isfinite(value) and value]
     if not sizes:
         return [cell(numerals.exact, value) for value in values]
-    if digits:
-        decimals = min(numerals.decimals_for(min(sizes), digits), numerals.decimals_for(max(sizes), 10))
-        decimals = max(decimals, 0) if max(sizes) < 1e12 else decimals
-    else:
-        spread = max(sizes) - min(sizes) or max(sizes)
-        decimals = min(max(map(numerals.decimals_needed, sizes)), max(numerals.decimals_for(spread, 7), 2))
-    grouped = bool(digits) or not all(map(numerals.may_be_year, sizes))
+    spread = max(sizes) - min(sizes) or max(sizes)
+    decimals = min(max(map(numerals.decimals_needed, sizes)), max(numerals.decimals_for(spread, 7), 2))
+    grouped = not all(map(numerals.may_be_year, sizes))
     return [cell(numerals.fixed, value, decimals, grouped) for value in values]

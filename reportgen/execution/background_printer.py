@@ -3,7 +3,6 @@
 import contextlib
 import multiprocessing
 import signal
-import sys
 from multiprocessing.connection import Connection
 from types import TracebackType
 from typing import Self
@@ -37,14 +36,12 @@ class BackgroundPrinter:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._pipe.close()
-        self._process.terminate()
+        self._process.join()
 
 
 def _serve(pipe: Connection) -> None:
     """Ends when the other process closes the pipe, which it also does by dying."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # An orderly exit lets WeasyPrint remove its temporary copies of the fonts.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     collect_garbage_rarely()
     # Whatever fails here fails again with the first report, where it can be told.
     with contextlib.suppress(Exception):

@@ -1,5 +1,6 @@
 """A spec's text as nested plain values, with the line that each came from."""
 
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,7 +59,7 @@ def _read_text(path: Path) -> str:
         raise InputError(Problem(f"The spec is larger than {MAX_BYTES:,} bytes.", "Split it into several.", str(path)))
     if not (encoding := detect_encoding(content)):
         raise InputError(Problem("The spec is not text.", "Save it as plain text in UTF-8.", str(path)))
-    return content.decode(encoding, errors="replace")
+    return unicodedata.normalize("NFC", content.decode(encoding, errors="replace"))
 
 
 def _compose(text: str, file: str) -> yaml.Node | None:
@@ -85,6 +86,8 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str) -> Proble
     line = "".join(text.splitlines()[number : number + 1])
     if line.lstrip(" ").startswith(("\t", "\u00a0")):
         remedy = "Indent with ordinary spaces; this line has a tab or a no-break space."
+    elif ":\u00a0" in text:
+        remedy = "A no-break space follows a colon on or above this line; use an ordinary space."
     elif "\\" in line and '"' in line:
         remedy = "Inside double quotes a backslash is special: use single quotes or forward slashes."
     else:

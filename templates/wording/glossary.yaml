@@ -110,9 +110,9 @@ interval: Interval
 interval_fisher: Fisher z
 interval_percentile: Percentile bootstrap
 interval_bca: BCa bootstrap
-pearson: Pearson's r
-spearman: Spearman's ρ
-kendall: Kendall's τ
+pearson: Pearson's r
+spearman: Spearman's ρ
+kendall: Kendall's τ
 name_pearson: Pearson
 name_spearman: Spearman
 name_kendall: Kendall

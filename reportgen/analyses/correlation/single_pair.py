@@ -22,11 +22,11 @@ from reportgen.analyses.sample import Sample, Streams, complete_rows, split_by
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
 from reportgen.charts.style import SERIES_COLOURS
-from reportgen.numeric.arrays import Integers
+from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.correlation import Variable, difference_interval, difference_z
 from reportgen.numeric.inference import NORMAL, adjusted_p_values
 from reportgen.numeric.permutation import EXACT_ROWS
-from reportgen.result import Estimate, Result, Test
+from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, Result, Test
 from reportgen.table import Table
 
 
@@ -70,6 +70,8 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
         differences, comparisons, facts["comparisons"] = _comparisons(measurer, measured)
         estimates, tests = estimates + differences, tests + comparisons
         plots["groups"] = _groups_plot(measurer, measured)
+        if comparisons:
+            checks = _checks_within(measurer, measured, groups, data, sample)
     facts["coloured"] = 0 < len(groups) <= len(SERIES_COLOURS) and sample.n <= geometry.MOST_POINTS
     plots["scatter"] = _scatter_plot(scatter, sample, groups if facts["coloured"] else {})
     facts["smoothed"] = any(isinstance(layer, Line) for layer in plots["scatter"].layers)
@@ -94,6 +96,21 @@ def _comparisons(
     adjusted = adjusted_p_values(p, measurer.options.adjust)
     tests = [replace(test, p_adjusted=float(each)) for test, each in zip(tests, adjusted, strict=True)]
     return estimates, tests, [named[place] for place in np.argsort(p, kind="stable")]
+
+
+def _checks_within(
+    measurer: Measurer, measured: list[Measured], groups: dict[str, Integers], data: Floats, sample: Sample
+) -> list[Check]:
+    """Each check's worst group. Pooled, groups that merely differ would look like a curve."""
+
+    def examined(found: Measured) -> list[Check]:
+        places = groups[found.term]
+        reported = correlation_estimate(found.correlations[measurer.options.method[0]], found.term, measurer.inference)
+        _, checks = examine_pair(measurer, reported, data[:, places], lambda rows: sample.names(places[rows]))
+        return [replace(check, facts={**check.facts, "level": found.term}) for check in checks]
+
+    by_check = zip(*(examined(each) for each in measured if not each.obstacle), strict=True)
+    return [max(checks, key=lambda check: VERDICTS_BEST_FIRST.index(check.verdict)) for checks in by_check]
 
 
 def _groups_plot(measurer: Measurer, measured: list[Measured]) -> Plot:

@@ -46,8 +46,8 @@ def _coefficients(composer: Composer[Options]) -> Table:
 def _variance(composer: Composer[Options]) -> Table:
     result, f = composer.result, composer.result.test("f")
     assert f is not None
-    sums = column_cells([result.estimate(name).value for name in ("ssm", "sse", "sst")], 4)
-    means = column_cells([result.estimate(name).value for name in ("msm", "mse")], 4)
+    sums = [numerals.significant(result.estimate(name).value, 4) for name in ("ssm", "sse", "sst")]
+    means = [numerals.significant(result.estimate(name).value, 4) for name in ("msm", "mse")]
     dfs = [numerals.count(df) for df in (*f.df, sum(f.df))]
     rows = [
         [term("model"), sums[0], dfs[0], means[0], statistic_cell(f.statistic), statistic_cell(f.critical), p_cell(f)],
