@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from reportgen.execution.preparation import SpecLike, parse_formats, prepare
-from reportgen.execution.reporting import Report, make_report
+from reportgen.execution.cluster import Cluster
+from reportgen.execution.jobs import Executor, InProcess
+from reportgen.execution.preparation import Request, SpecLike, parse_formats, prepare
+from reportgen.execution.reporting import Report, make_reports
+from reportgen.execution.workers import Workers
+from reportgen.problems import InputError, Problem
 
 __all__ = ["Report", "run"]
 
@@ -15,15 +20,41 @@ def run(
     spec: SpecLike,
     *,
     data: Mapping[str, Any] | None = None,
+    params: Mapping[str, object] | None = None,
     out: str | os.PathLike[str] | None = None,
     formats: str | Sequence[str] | None = None,
+    only: Mapping[str, object] | None = None,
+    cache: bool = True,
+    jobs: int = 1,
+    dask: str | None = None,
 ) -> Report:
-    """Build the report of a spec, given as a path or a dict, and write its files.
+    """Build the report or batch of a spec, given as a path or a dict, and write its files.
 
-    `data` maps a dataset's name to a data frame or a dict of columns, which takes the place of its file. `out` and
-    `formats` override the spec's `output`.
+    `data` maps a dataset's name to a data frame or a dict of columns, which takes the place of its file. `only` maps
+    a batch's column to a value or a list of them. The others are as on the command line, except that work stays in
+    this process unless `jobs` is above 1, for which a script needs an `if __name__ == "__main__":` guard.
 
     Raises `InputError`, with every problem found, if the spec or the data cannot be used; nothing is written then.
     An analysis that fails does not raise: it is listed in the report's `failures`.
     """
-    return make_report(prepare(spec, data or {}, None if out is None else Path(out), parse_formats(formats)))
+    if not isinstance(spec, Mapping) and Path(spec).is_dir():
+        raise InputError(Problem("This is a folder.", "Call `run` for each spec in it.", str(spec)))
+    request = Request(
+        None if out is None else Path(out),
+        parse_formats(formats),
+        {name: str(value) for name, value in (params or {}).items()},
+        {
+            key: list(map(str, each if isinstance(each, list | tuple | set) else [each]))
+            for key, each in (only or {}).items()
+        },
+        data or {},
+        cache,
+    )
+    prepared = prepare(spec, request)
+    with ExitStack() as stack:
+        executor: Executor = InProcess()
+        if dask:
+            executor = stack.enter_context(Cluster(dask))
+        elif jobs > 1:
+            executor = stack.enter_context(Workers(jobs))
+        return make_reports([prepared], executor)[0]

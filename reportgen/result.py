@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from reportgen.charts.plot import Plot
-from reportgen.table import RowName
+from reportgen.table import RowName, Table
 
 Status = Literal["ok", "undefined", "failed"]
 Verdict = Literal["ok", "unknown", "caution", "problem"]
@@ -65,7 +65,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Dropped:
-    cause: Literal["missing", "unpaired", "all_missing", "no_pair", "limit"]
+    cause: Literal["missing", "unpaired", "all_missing", "no_pair", "limit", "where"]
     count: int
     column: str = ""
 
@@ -74,6 +74,10 @@ class Dropped:
 class Rows:
     total: int = 0
     dropped: tuple[Dropped, ...] = ()
+
+    @classmethod
+    def of(cls, table: Table) -> "Rows":
+        return cls(table.row_count + table.filtered).without(Dropped("where", table.filtered))
 
     @property
     def used(self) -> int:

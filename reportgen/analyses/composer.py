@@ -1,7 +1,7 @@
 """Puts a Result into words, tables and figures, in the order that every section shares."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from reportgen import numerals
@@ -21,9 +21,10 @@ from reportgen.document.blocks import (
     Table,
 )
 from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
-from reportgen.document.wording import Variable, Wording, term
+from reportgen.document.wording import Wording, term
 from reportgen.result import Result, Test
 from reportgen.spec.model import Analysis
+from reportgen.variable import Variable
 
 # In millimetres. The text block is 170 wide on both papers.
 FULL_WIDTH = 170.0
@@ -51,7 +52,6 @@ class Composed:
     result: Result
     section: Section
     headline: str
-    variables: Mapping[str, Variable]
 
 
 class Unanswerable(Exception):
@@ -61,22 +61,28 @@ class Unanswerable(Exception):
         self.result = result
 
 
+@dataclass(frozen=True)
+class Context:
+    variables: Mapping[str, Variable]
+    quotable: Mapping[str, Composed] = field(default_factory=dict)
+    values: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The report's `batch` and `params`."""
+
+
 class Composer(Generic[_Options]):
-    def __init__(
-        self, options: _Options, result: Result, variables: Mapping[str, Variable], quotable: Mapping[str, Composed]
-    ) -> None:
-        self.options, self.result, self.variables, self.quotable = options, result, variables, quotable
+    def __init__(self, options: _Options, result: Result, context: Context, template: str = "") -> None:
+        self.options, self.result, self.context, self.variables = options, result, context, context.variables
         self.facts = result.facts
         self._context = {
             "options": options.model_dump(),
             "facts": result.facts,
             "rows": result.rows,
-            "columns": variables,
+            "columns": context.variables,
             "estimate": result.estimate,
             "test": result.test,
             "check": result.check,
         }
-        self.words = self.wording(options.type)
+        self.words = self.wording(template or options.type)
 
     def wording(self, template: str) -> Wording:
         return Wording(template, self._context)
@@ -132,23 +138,28 @@ def height_for(levels: int, least: float = SMALL_HEIGHT) -> float:
     return min(max(least, 16 + 4.2 * levels), 200)
 
 
-def compose(
-    options: Analysis, result: Result, variables: Mapping[str, Variable], quotable: Mapping[str, Composed]
-) -> Composed:
-    composer = Composer(options, result, variables, quotable)
-    words, common = composer.words, composer.wording("outcomes")
-    title = options.title or words.say("title")
+def compose(options: Analysis, result: Result, context: Context) -> Composed:
+    composer = Composer(options, result, context)
+    common = composer.wording("outcomes")
+    title = options.title or composer.words.say("title")
     note = [Markdown(options.note)] if options.note.strip() else []
     account = common.say("row_account") if options.reads_data else ""
     if result.status != "ok":
         headline, remedy = common.paragraphs(result.reason)
-        section = Section(title, headline, result.status, (Notice(remedy), *note), True, row_account=account)
-        return Composed(result, section, headline, variables)
+        return Composed(
+            result,
+            Section(title, headline, result.status, (Notice(remedy), *note), True, row_account=account),
+            headline,
+        )
     try:
         parts: Parts = part(options.type, "section").parts(composer)
     except Unanswerable as outcome:
-        return compose(options, outcome.result, variables, quotable)
+        return compose(options, outcome.result, context)
+    return assembled(composer, title, replace(parts, main=[*note, *parts.main]), account)
 
+
+def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: str = "") -> Composed:
+    result, words = composer.result, composer.words
     checks: list[Block] = []
     if result.checks:
         check_words = composer.wording("checks")
@@ -158,14 +169,14 @@ def compose(
         )
         checks = [Heading(term("checks")), Checks(tuple(lines))]
     body = map(Paragraph, words.paragraphs("body")) if words.has("body") else ()
-    blocks = (*note, *parts.main, *body, *parts.tables, *checks, *parts.diagnostics)
+    blocks = (*parts.main, *body, *parts.tables, *checks, *parts.diagnostics)
     headline = words.say("headline") if parts.headline is None else parts.headline
     method = words.say("method") if words.has("method") else ""
-    doubts = (
-        each for each in result.checks if each.verdict == result.verdict and each.verdict in ("caution", "problem")
-    )
+    doubts = (each for each in result.checks if each.verdict == result.verdict in ("caution", "problem"))
     concerns = tuple(term(f"check_{each.name}") for each in doubts)
-    section = Section(
-        title, headline, result.verdict or "unchecked", blocks, parts.is_finding, concerns, method, account
+    shown = headline if parts.is_finding else ""
+    return Composed(
+        result,
+        Section(title, shown, result.verdict or "unchecked", blocks, parts.is_finding, concerns, method, row_account),
+        headline,
     )
-    return Composed(result, section if parts.is_finding else replace(section, headline=""), headline, variables)

@@ -43,13 +43,13 @@ def complete_rows(table: Table, names: Sequence[str], sorted_by: Sequence[str] |
 
     They are sorted by value, so that neither rounding nor resampling depends on the order of the file.
     """
-    rows, complete = Rows(table.row_count), np.ones(table.row_count, dtype=bool)
+    rows, complete = Rows.of(table), np.ones(table.row_count, dtype=bool)
     for name in names:
         complete &= table[name].present
         rows = rows.without(Dropped("missing", rows.used - int(np.count_nonzero(complete)), name))
     keys = names if sorted_by is None else sorted_by
     if rows.used > _MOST_SORTED or not keys:
-        return Sample(table, rows, np.flatnonzero(complete) if rows.dropped else None)
+        return Sample(table, rows, np.flatnonzero(complete) if rows.used < table.row_count else None)
     positions = np.flatnonzero(complete)
     return Sample(table, rows, positions[np.lexsort([table[name].values[positions] for name in reversed(keys)])])
 

@@ -11,6 +11,8 @@ Role = Literal[
     "faint",
     "flagged",
     "estimate",
+    "interval",
+    "crowd",
     "smooth",
     "reference",
     "contour",

@@ -41,6 +41,8 @@ _STYLES: dict[Role, Style] = {
     "faint": Style("#6b7684", width=0.6, size=1.8, opacity=0.6),
     "flagged": Style(WARM, width=1.3, marker="D", size=4.4),
     "estimate": Style(ACCENT, width=1.5, size=5.5),
+    "interval": Style(ACCENT, width=0.9),
+    "crowd": Style("#bcd3e6", width=0.7),
     "smooth": Style(WARM, width=1.2, dashes=(4, 1.8)),
     "reference": Style(MUTED, width=0.7, dashes=(3, 2)),
     "contour": Style(AXIS, width=0.7, dashes=(1.2, 1.6)),

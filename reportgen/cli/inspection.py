@@ -1,41 +1,65 @@
 """`reportgen check` and `reportgen plan`, which look at everything and write nothing."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
+from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import counted, say
-from reportgen.execution.preparation import Prepared, parse_formats, prepare_all
+from reportgen.execution.preparation import Prepared
+from reportgen.execution.reporting import current_overview_inputs
+from reportgen.execution.reuse import Reuse
+from reportgen.plan.planner import Group
+from reportgen.plan.tasks import Plan
+from reportgen.problems import listed
 
 
-def check_specs(specs: list[Path]) -> None:
-    for prepared in prepare_all(specs):
-        plan = prepared.plan
-        data = "".join(f"; {name}: {counted(read['rows'], 'row')}" for name, read in plan.sources.items())
-        say(
-            f"{prepared.spec.source.path}: {counted(len(plan.tasks), 'analysis', 'analyses')}{data}",
-            colour="green",
-            lead="ok",
-        )
+def check_specs(arguments: Arguments) -> None:
+    for prepared in arguments.prepared(every_group=True):
+        planner, facts = prepared.planner, [counted(len(prepared.spec.analyses), "analysis", "analyses")]
+        facts += [f"{name}: {counted(stored.row_count, 'row')}" for name, stored in planner.stored.items()]
+        if planner.batch:
+            facts.append(counted(len(prepared.reported), "report"))
+            facts += [f"{counted(count, 'row')} of {name} in no group" for name, count in planner.ungrouped.items()]
+        if small := [group.name for group in planner.groups if planner.is_too_small(group)]:
+            facts.append(f"too few rows in {listed(small)}")
+        say(f"{prepared.spec.source.path}: {'; '.join(facts)}", colour="green", lead="ok")
 
 
-def show_plans(specs: list[Path], out: Path | None, formats: str | None) -> None:
-    for prepared in prepare_all(specs, out, parse_formats(formats)):
+def show_plans(arguments: Arguments) -> None:
+    for prepared in arguments.prepared():
+        planner = prepared.planner
         say(str(prepared.spec.source.path))
-        steps = list(_steps(prepared))
-        width = max(len(name) for _, name, _ in steps)
-        for verb, name, detail in steps:
-            say(f"  {verb:8}{name:{width}}  {detail}")
+        for name, stored in planner.stored.items():
+            _step("read", name, f"{stored.how_read['path']}, {counted(stored.row_count, 'row')}")
+        waiting = [
+            _show(prepared, group, planner.plan(group)) for group in filter(prepared.is_selected, prepared.reported)
+        ]
+        if planner.batch:
+            say(f"{counted(waiting.count(False), 'group')} of {len(waiting):,} cached")
+            say("overview")
+            inputs = current_overview_inputs(prepared)
+            _show(
+                prepared,
+                planner.whole,
+                planner.plan(planner.whole, inputs),
+                "a group will run" if any(waiting) else None,
+            )
 
 
-def _steps(prepared: Prepared) -> Iterator[tuple[str, str, str]]:
-    for name, read in prepared.plan.sources.items():
-        yield "read", name, f"{read['path']}, {counted(read['rows'], 'row')}"
-    for task in prepared.plan.in_running_order():
-        inputs = f" of {', '.join(task.table.columns)} from {task.options.data}" if task.table.columns else ""
-        yield (
-            "compute",
-            task.name,
-            task.options.type + inputs + (f", after {', '.join(sorted(task.needs))}" if task.needs else ""),
-        )
-    for form, path in prepared.files.items():
-        yield "write", form, str(path)
+def _show(prepared: Prepared, group: Group, plan: Plan, forced: str | None = None) -> bool:
+    """Whether it will run. A batch's cached groups are only counted."""
+    reuse = Reuse.of(prepared, plan)
+    reason = forced or reuse.why_render()
+    if group.values and not reason:
+        return False
+    if group.values:
+        say(plan.heading.group)
+    for task in plan.in_running_order():
+        _step("compute", f"{task.name} ({task.options.type})", _state(reason and reuse.why_compute(task.name)))
+    _step("write", ", ".join(map(str, prepared.files(group).values())), _state(reason))
+    return bool(reason)
+
+
+def _state(reason: str | None) -> str:
+    return f"will run: {reason}" if reason else "cached"
+
+
+def _step(verb: str, name: str, detail: str) -> None:
+    say(f"  {verb:8}{name:28}  {detail}")

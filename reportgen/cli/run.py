@@ -1,38 +1,43 @@
 """`reportgen run`."""
 
 from contextlib import ExitStack
-from pathlib import Path
 
+from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import say
-from reportgen.execution.background_printer import BackgroundPrinter
+from reportgen.execution.cluster import Cluster
+from reportgen.execution.jobs import Executor, InProcess
+from reportgen.execution.workers import Workers, available_cores
 from reportgen.problems import InputError
-from reportgen.render.pdf import print_pdf
 
 
-def run_specs(specs: list[Path], out: Path | None, formats: str | None, strict: bool, quiet: bool) -> int:
+def run_specs(arguments: Arguments, jobs: int | None, dask: str | None, strict: bool, quiet: bool) -> int:
+    jobs = jobs or available_cores()
     with ExitStack() as stack:
-        # Started before the imports below, so that the two processes load their libraries side by side.
-        printer = stack.enter_context(BackgroundPrinter()) if "pdf" in (formats or "pdf").lower() else print_pdf
-        from reportgen.execution.preparation import parse_formats, prepare_all
+        workers = stack.enter_context(Workers(jobs))
+        helped = jobs > 1 and not dask and "pdf" in (arguments.formats or "pdf").lower()
+        if helped:
+            # Before the imports below, so that the two processes load their libraries side by side.
+            workers.start_printer()
+        from reportgen.cli.progress import Progress
+        from reportgen.execution.reporting import count_reports, make_reports
 
-        everything = prepare_all(specs, out, parse_formats(formats))
-        from reportgen.execution.reporting import make_report
-
-        failed = False
-        for number, prepared in enumerate(everything):
-            try:
-                report = make_report(prepared, printer)
-            except InputError as error:
-                if not number:
-                    raise
-                say(str(error), trouble=True, colour="red", lead="error:")
-                failed = True
-                continue
-            for problem in report.failures + (report.unanswered if strict else ()):
-                say(str(problem), trouble=True, colour="red", lead="error:")
-                failed = True
-            if not quiet:
-                for problem in () if strict else report.unanswered:
-                    say(str(problem), trouble=True, colour="yellow", lead="note:")
-                say(", ".join(map(str, report.files.values())), colour="green", lead="wrote")
-    return int(failed)
+        everything = arguments.prepared()
+        executor: Executor = workers
+        if dask:
+            executor = stack.enter_context(Cluster(dask))
+        elif len(everything) == 1 and not everything[0].planner.batch:
+            executor = InProcess(workers.print_pdf if helped else None)
+        progress = Progress(count_reports(everything), strict, quiet)
+        try:
+            with progress:
+                reports = make_reports(everything, executor, progress.tell)
+        except InputError as error:
+            if not progress.states:
+                raise
+            say(f"{error} The reports written so far are whole.", trouble=True, colour="red", lead="error:")
+            return 1
+        except KeyboardInterrupt:
+            say("Stopped. The reports written so far are whole, and the next run carries on from them.", trouble=True)
+            return 130
+        progress.sum_up(everything, reports)
+    return int(bool(progress.errors))

@@ -12,16 +12,18 @@ from reportgen.table import Column
 
 # Fewer than in a number column: "None" and "-" are ordinary answers.
 _MISSING = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N", *SPREADSHEET_ERRORS}
+_NAMES = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null")
+"""In a batch's column these name groups: a report too many does less harm than one that is never made."""
 
 # No leading zeros and no more digits than a float holds: 007 and 7 are different codes.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?")
 
 
-def read_categories(column: RawColumn, declared: Sequence[str]) -> Column:
+def read_categories(column: RawColumn, declared: Sequence[str], names_groups: bool = False) -> Column:
     cells = column.cells
     spellings = f"spellings_{column.position}"
     cells.connection.execute(
-        f"CREATE TEMP TABLE IF NOT EXISTS {spellings} AS SELECT cell, row_number() OVER () AS code "
+        f"CREATE OR REPLACE TEMP TABLE {spellings} AS SELECT cell, row_number() OVER () AS code "
         f"FROM (SELECT DISTINCT {column.stored} AS cell FROM cells WHERE {column.stored} IS NOT NULL)"
     )
     query = f"SELECT coalesce({column.text}, '') FROM (SELECT cell AS {column.stored} FROM {spellings} ORDER BY code)"
@@ -33,7 +35,7 @@ def read_categories(column: RawColumn, declared: Sequence[str]) -> Column:
     spelling_of_row[found["row"]] = found["code"]
 
     declared = [tidy(level) for level in declared]
-    filled = set(texts) - _missing_among(set(texts), column.missing, declared)
+    filled = set(texts) - _missing_among(set(texts), column.missing, [*declared, *_NAMES] if names_groups else declared)
     numbers = bool(filled) and all(map(_PLAIN_NUMBER.fullmatch, filled))
     # 2 and 2.0 are one level, but 1.1 and 1.10 may be two versions, so only a zero fraction is dropped.
     level_of = {text: re.sub(r"[.,]0{1,2}$", "", text) if numbers and text not in declared else text for text in filled}

@@ -19,6 +19,8 @@ def typed_column(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Da
 
 
 def _typed(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset) -> Column:
+    if need == "group":
+        return read_categories(raw, options.levels, names_groups=True)
     kind = need if need in ("number", "category") else options.type or ("category" if options.levels else None)
     try:
         if kind == "number" or (kind is None and raw.stored_as != "date" and not _has_leading_zeros(raw)):

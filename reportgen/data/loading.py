@@ -1,121 +1,160 @@
-"""Loads each dataset once, with just the columns that its analyses use, and holds those analyses against it."""
+"""Reads each dataset once, with just the columns that the spec uses."""
 
-import hashlib
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Protocol
+from collections.abc import Mapping
+from typing import Any
 
 import duckdb
 
 from reportgen.data.cells import Cells, RawColumn, connect
 from reportgen.data.columns import identifiers, typed_column
-from reportgen.data.delimited import DelimitedText
-from reportgen.data.names import Header
-from reportgen.data.typed_sources import frame_source, parquet_source
-from reportgen.problems import InputError, Problem, listed, nearest, quoted, suggestion
-from reportgen.spec.model import Analysis, ColumnOptions, ColumnUse, Need, Spec
+from reportgen.data.expressions import BadExpression, Expression, parse
+from reportgen.data.names import Header, folded
+from reportgen.data.opening import open_source
+from reportgen.data.stored import Derived, Stored
+from reportgen.problems import InputError, Problem, listed, quoted, suggestion
+from reportgen.spec.model import ColumnOptions, ColumnUse, Need, Spec
 from reportgen.spec.source import KeyPath
-from reportgen.table import Column, Table
+from reportgen.table import Column
 
 MAX_COLUMNS = 10_000
 
-
-class Reader(Protocol):
-    names: list[str]
-    how_read: dict[str, Any]
-
-    def load(self, positions: Collection[int]) -> Cells: ...
+# SQL that is written like a column's name.
+_CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
-@dataclass
-class Loaded:
-    tables: dict[str, Table] = field(default_factory=dict)
-    """By analysis."""
-    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By dataset: where it came from and how it was read."""
-    problems: list[Problem] = field(default_factory=list)
-
-
-def load_data(spec: Spec, frames: Mapping[str, Any]) -> Loaded:
-    loaded = Loaded()
+def load_data(spec: Spec, frames: Mapping[str, Any]) -> tuple[dict[str, Stored], list[Problem]]:
+    """Where there are problems, what is stored lacks the analyses and expressions that have them."""
+    stored, problems = {}, list[Problem]()
     for name in spec.datasets:
-        analyses = {key: each for key, each in spec.analyses.items() if each.reads_data and each.data == name}
         try:
             with connect() as connection:
-                _DatasetLoader(spec, name, analyses, loaded).load(connection, frames.get(name))
+                stored[name] = _Loader(spec, name, problems).load(connection, frames.get(name))
         except InputError as error:
-            loaded.problems += error.problems
-    return loaded
+            problems += error.problems
+    return stored, problems
 
 
-def source_path(spec: Spec, name: str) -> Path:
-    return spec.source.folder / Path(spec.datasets[name].path or "").expanduser()
+class _Loader:
+    """A derived column has a position too, after those of the source."""
 
-
-class _DatasetLoader:
-    def __init__(self, spec: Spec, name: str, analyses: Mapping[str, Analysis], loaded: Loaded) -> None:
-        self._spec, self._name, self._analyses, self._loaded = spec, name, analyses, loaded
+    def __init__(self, spec: Spec, name: str, problems: list[Problem]) -> None:
+        self._spec, self._name, self._problems = spec, name, problems
         self._dataset = spec.datasets[name]
+        self._analyses = {key: each for key, each in spec.analyses.items() if each.reads_data and each.data == name}
+        batch = spec.settings.batch
+        self._by = batch.by if batch and not self._dataset.shared else ()
         self._keys: KeyPath = ("datasets", name)
-        self._header = Header([])
+        self._header, self._read_columns = Header([]), 0
         self._options: dict[int, ColumnOptions] = {}
         self._columns: dict[tuple[int, Need], Column | None] = {}
 
-    def load(self, connection: duckdb.DuckDBPyConnection, frame: Any) -> None:
-        dataset = self._dataset
-        reader, checksum = (
-            self._open(connection) if frame is None else (frame_source(connection, frame, self._name), None)
-        )
-        if len(reader.names) > MAX_COLUMNS:
-            self._report(self._keys, f"The dataset has more than {MAX_COLUMNS:,} columns.", "Save only those you need.")
-            return
-        self._header = Header(reader.names)
+    def load(self, connection: duckdb.DuckDBPyConnection, frame: Any) -> Stored:
+        dataset, before = self._dataset, len(self._problems)
+        expressions = self._expressions(connection)
+        clues = [use.name for analysis in self._analyses.values() for use in analysis.uses(())]
+        clues += [
+            *dataset.id,
+            *dataset.columns,
+            *self._by,
+            *(name for each in expressions.values() for name in each.columns),
+        ]
+        reader, checksum = open_source(connection, self._spec, self._name, frame, clues)
+        self._name_columns(reader.names)
+        inputs = self._inputs(expressions)
+        ids = [self._position(name, (*self._keys, "id", index)) for index, name in enumerate(dataset.id)]
+        by = self._batch_positions()
+        calculable = len(self._problems) == before
+
         for name, options in dataset.columns.items():
             if (position := self._position(name, (*self._keys, "columns", name))) is not None:
                 self._options[position] = options
-        ids = [self._position(name, (*self._keys, "id", index)) for index, name in enumerate(dataset.id)]
-        offered = [name for position, name in enumerate(self._header.names) if name and position not in ids]
+        offered = [name for position, name in enumerate(self._header.names) if name and position not in (*ids, *by)]
         uses = {
             key: [(use, self._position(use.name, ("analyses", key, *use.keys))) for use in analysis.uses(offered)]
             for key, analysis in self._analyses.items()
         }
-        wanted = {position for found in uses.values() for _, position in found} | set(ids)
-        cells = reader.load(sorted(position for position in wanted if position is not None))
-        id_values = tuple(identifiers(self._raw(cells, position)) for position in ids if position is not None)
-        for key, found in uses.items():
-            if (columns := self._columns_for(key, found, cells)) is not None:
-                table = self._loaded.tables[key] = Table(columns, cells.row_count, id_values, self._header.names)
-                for each in self._analyses[key].objections(table):
-                    self._report(("analyses", key, *each.keys), each.message, each.remedy)
-        self._loaded.sources[self._name] = {
-            "path": dataset.path if frame is None else None,
-            "sha256": checksum,
-            "rows": cells.row_count,
-            "columns": len(reader.names),
-            "empty_rows": cells.empty_rows,
-            "decimal": dataset.decimal or cells.decimal,
-            **reader.how_read,
-        }
+        wanted = {position for found in uses.values() for _, position in found} | {*ids, *by, *inputs}
+        cells = reader.load(sorted(each for each in wanted if each is not None and each < self._read_columns))
 
-    def _open(self, connection: duckdb.DuckDBPyConnection) -> tuple[Reader, str]:
-        path, dataset = source_path(self._spec, self._name), self._dataset
-        try:
-            content = path.read_bytes()
-        except OSError as error:
-            siblings = [each.name for each in path.parent.glob("*") if each.name != path.name]
-            match = nearest(path.name, siblings) if isinstance(error, FileNotFoundError) else None
-            remedy = f"Did you mean {quoted(match)}?" if match else "Paths are relative to the spec's folder."
-            message = f"Cannot read {dataset.path!r}: {error.strerror}."
-            raise InputError(self._spec.source.problem((*self._keys, "path"), message, remedy)) from None
-        checksum = hashlib.sha256(content).hexdigest()
-        if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or path.suffix.lower() == ".parquet"):
-            if dataset.names:
-                message = "A Parquet file names its own columns."
-                raise InputError(self._spec.source.problem((*self._keys, "names"), message, "Remove `names`."))
-            return parquet_source(connection, path, str(path)), checksum
-        clues = [use.name for analysis in self._analyses.values() for use in analysis.uses(())]
-        return DelimitedText(connection, content, str(path), dataset, [*clues, *dataset.id, *dataset.columns]), checksum
+        how_read = {"path": dataset.path if frame is None else None, "sha256": checksum, "columns": self._read_columns}
+        how_read |= {"empty_rows": cells.empty_rows, "decimal": dataset.decimal or cells.decimal, **reader.how_read}
+        header = tuple(name for position, name in enumerate(self._header.names) if position not in by)
+        stored = Stored(self._name, dataset, cells.row_count, header, how_read, expressions=expressions)
+        stored.columns = {
+            key: own for key, found in uses.items() if (own := self._columns_for(key, found, cells)) is not None
+        }
+        stored.derived_options = {name: self._declared(self._read_columns + i) for i, name in enumerate(dataset.derive)}
+        stored.ids = [
+            self._derived(each, "group") or identifiers(self._raw(cells, each)) for each in ids if each is not None
+        ]
+        stored.by = [
+            column for each in by if (column := self._derived(each, "group") or self._column(cells, each, "group"))
+        ]
+        stored.inputs = {
+            folded(self._header.names[each]): column for each in inputs if (column := self._column(cells, each, "any"))
+        }
+        if not calculable or len(stored.inputs) < len(inputs) or len(stored.by) < len(by):
+            raise InputError
+        return stored
+
+    def _expressions(self, connection: duckdb.DuckDBPyConnection) -> dict[KeyPath, Expression]:
+        texts: dict[KeyPath, str | None] = {
+            (*self._keys, "derive", name): text for name, text in self._dataset.derive.items()
+        }
+        texts[(*self._keys, "where")] = self._dataset.where
+        texts |= {("analyses", key, "where"): analysis.where for key, analysis in self._analyses.items()}
+        expressions, known = {}, self._spec.settings.param_names
+        for keys, text in texts.items():
+            try:
+                expression = text and parse(connection, text)
+            except BadExpression as error:
+                self._report(keys, f"This is not one valid SQL expression: {error}.", "Correct it.")
+                continue
+            if not expression:
+                continue
+            expressions[keys] = expression
+            for name in sorted(expression.params.keys() - known):
+                remedy = suggestion(name, sorted(known)) or "Give it a default under `params`."
+                self._report(keys, f"The parameter {quoted(name)} has no value.", remedy)
+            if expression.spans_rows and self._by:
+                message = (
+                    "This SQL looks at other rows or tables, and so could carry one group's data into another's report."
+                )
+                self._report(keys, message, "In a batch, use only values of the same row.")
+        return expressions
+
+    def _name_columns(self, names: list[str]) -> None:
+        if len(names) > MAX_COLUMNS:
+            message = f"The dataset has more than {MAX_COLUMNS:,} columns."
+            raise InputError(self._spec.source.problem(self._keys, message, "Save only those you need."))
+        taken = set(map(folded, names))
+        for name in self._dataset.derive:
+            if folded(name) in taken:
+                message = f"There is already a column {quoted(name)}."
+                raise InputError(
+                    self._spec.source.problem((*self._keys, "derive", name), message, "Choose another name.")
+                )
+            taken.add(folded(name))
+        self._header, self._read_columns = Header([*names, *self._dataset.derive]), len(names)
+
+    def _inputs(self, expressions: Mapping[KeyPath, Expression]) -> set[int]:
+        """A subquery may have columns of its own, which are DuckDB's to judge."""
+        positions = set()
+        for keys, expression in expressions.items():
+            for name in expression.columns:
+                if self._header.find(name) or not (expression.spans_rows or name.lower() in _CLOCK):
+                    positions.add(self._position(name, keys))
+        return {position for position in positions if position is not None and position < self._read_columns}
+
+    def _batch_positions(self) -> list[int]:
+        for name in self._by:
+            if not self._header.find(name):
+                message = f"The dataset {quoted(self._name)} has no column {quoted(name)} to split it by."
+                hint = suggestion(name, filter(None, self._header.names))
+                remedy = f"{hint} If every group may see all of it, add `shared: true`."
+                self._report(self._keys, message, remedy)
+        found = (self._position(name, ("batch", "by")) for name in self._by if self._header.find(name))
+        return [position for position in found if position is not None]
 
     def _position(self, name: str, keys: KeyPath) -> int | None:
         positions = self._header.find(name)
@@ -130,43 +169,52 @@ class _DatasetLoader:
 
     def _columns_for(
         self, key: str, uses: list[tuple[ColumnUse, int | None]], cells: Cells
-    ) -> dict[str, Column] | None:
+    ) -> dict[str, Column | Derived] | None:
         """None if any of them is unusable."""
-        columns, roles = {}, dict[int, KeyPath]()
+        columns, roles = dict[str, Column | Derived](), dict[int, KeyPath]()
         for use, position in uses:
             keys = ("analyses", key, *use.keys)
             if position is None:
                 continue
-            declared = self._options.get(position, ColumnOptions())
             if roles.setdefault(position, use.keys) != use.keys:
                 message = f"The column {quoted(use.name)} is already this analysis's `{roles[position][0]}`."
                 self._report(keys, message, "Name a different column.")
-            elif use.need == "number" and declared.type not in (None, "number"):
-                message = (
-                    f"The column {quoted(use.name)} is declared as a {declared.type}, but numbers are needed here."
-                )
+            elif use.need == "number" and (kind := self._declared(position).type) not in (None, "number"):
+                message = f"The column {quoted(use.name)} is declared as a {kind}, but numbers are needed here."
                 self._report(keys, message, "Name a column of numbers, or change its `type`.")
-            elif column := self._column(cells, position, use.need, declared):
-                columns[use.name] = column
+            else:
+                names_groups = use.need != "number" and folded(use.name) in map(folded, self._by)
+                need = "group" if names_groups else use.need
+                if column := self._derived(position, need) or self._column(cells, position, need):
+                    columns[use.name] = column
         return columns if len(columns) == len(uses) else None
 
-    def _column(self, cells: Cells, position: int, need: Need, declared: ColumnOptions) -> Column | None:
+    def _derived(self, position: int, need: Need) -> Derived | None:
+        place = position - self._read_columns
+        return Derived(list(self._dataset.derive)[place], need) if place >= 0 else None
+
+    def _column(self, cells: Cells, position: int, need: Need) -> Column | None:
         if (position, need) not in self._columns:
             # What has been read as numbers without being asked to is the same when numbers are required.
             found = self._columns.get((position, "any")) if need == "number" else None
             try:
                 if not found or found.kind != "number":
-                    found = typed_column(self._raw(cells, position), need, declared, self._dataset)
+                    found = typed_column(self._raw(cells, position), need, self._declared(position), self._dataset)
             except InputError as error:
                 found = None
-                reported = {(each.file, each.line, each.message) for each in self._loaded.problems}
-                self._loaded.problems += [p for p in error.problems if (p.file, p.line, p.message) not in reported]
+                reported = {(each.file, each.line, each.message) for each in self._problems}
+                self._problems += [
+                    each for each in error.problems if (each.file, each.line, each.message) not in reported
+                ]
             self._columns[position, need] = found
         return self._columns[position, need]
 
+    def _declared(self, position: int) -> ColumnOptions:
+        return self._options.get(position) or ColumnOptions()
+
     def _raw(self, cells: Cells, position: int) -> RawColumn:
-        own = self._options[position].missing if position in self._options else ()
-        return RawColumn(cells, position, self._header.names[position], (*self._dataset.missing, *own))
+        missing = (*self._dataset.missing, *self._declared(position).missing)
+        return RawColumn(cells, position, self._header.names[position], missing)
 
     def _report(self, keys: KeyPath, message: str, remedy: str) -> None:
-        self._loaded.problems.append(self._spec.source.problem(keys, message, remedy))
+        self._problems.append(self._spec.source.problem(keys, message, remedy))

@@ -18,6 +18,7 @@ _DATE_TYPES = re.compile(r"DATE|TIMESTAMP[A-Z_ ]*")
 class TypedSource:
     def __init__(self, connection: duckdb.DuckDBPyConnection, relation: str, file: str, form: str) -> None:
         self._connection, self._relation, self._file = connection, relation, file
+        self._form = form
         self.how_read: dict[str, Any] = {"format": form}
         described = self._run(f"DESCRIBE FROM {relation}")
         self.names = [row[0] for row in described]
@@ -31,13 +32,14 @@ class TypedSource:
                 stored_as[position] = "number"
                 # Widened directly, a single-precision 0.1 would become 0.10000000149.
                 column += "::VARCHAR::DOUBLE" if kind == "FLOAT" else ""
+                column = f"CASE WHEN isfinite({column}) THEN {column} END" if self._form == "derived" else column
             elif _DATE_TYPES.fullmatch(kind):
                 stored_as[position] = "date"
                 column = f"make_timestamp(epoch_us({column}))"
             else:
                 column += "::VARCHAR"
             selected.append(f"{column} AS c{position}")
-        ((count,),) = self._run(f"CREATE TABLE cells AS SELECT {', '.join(selected)} FROM {self._relation}")
+        ((count,),) = self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {', '.join(selected)} FROM {self._relation}")
         return Cells(self._connection, self._file, count, stored_as=stored_as)
 
     def _run(self, query: str) -> list[Any]:

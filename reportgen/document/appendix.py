@@ -10,10 +10,12 @@ from reportgen.document.wording import Wording, term
 def appendix(sections: Sequence[Section], provenance: Mapping[str, Any]) -> tuple[Block, ...]:
     words = Wording("appendix", {})
     sources = tuple((name, words.say("source", read=read)) for name, read in provenance["sources"].items())
+    if provenance["params"]:
+        sources += ((term("parameters"), words.say("parameters", params=provenance["params"])),)
     methods = tuple(
         (f"{number} {each.title.rstrip('.')}", f"{each.row_account} {each.method}".strip())
         for number, each in enumerate(sections, 1)
-        if each.row_account
+        if each.row_account or each.method
     )
     generated = provenance["generated"][:16].replace("T", " at ") + " UTC"
     software = (term("software"), words.say("software", versions=provenance["versions"], generated=generated))

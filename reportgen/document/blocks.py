@@ -1,5 +1,6 @@
 """The closed set of things that a report is made of. All text in them is plain, except where a type says Markdown."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ from reportgen.charts.plot import Chart
 from reportgen.result import Verdict
 
 Trust = Literal["ok", "unknown", "caution", "problem", "undefined", "failed", "unchecked"]
+TRUST_BEST_FIRST: tuple[Trust, ...] = ("unchecked", "ok", "unknown", "caution", "undefined", "problem", "failed")
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,28 @@ class Details:
     entries: tuple[tuple[str, str], ...]
 
 
+@dataclass(frozen=True)
+class GroupRow:
+    name: str
+    links: Mapping[str, str]
+    """To its files, by format."""
+    trust: Trust
+    concerns: tuple[str, ...]
+    cells: tuple[tuple[str, float | None], ...]
+    """Each as shown and as sorted."""
+
+
+@dataclass(frozen=True)
+class GroupTable:
+    """A batch's reports. On a screen it can be sorted and searched."""
+
+    caption: str
+    headings: tuple[str, ...]
+    rows: tuple[GroupRow, ...]
+
+
 Textual = Paragraph | Markdown | Notice | Heading | Table | Checks | Details
-Block = Textual | Figures
+Block = Textual | Figures | GroupTable
 
 
 @dataclass(frozen=True)
@@ -99,6 +121,7 @@ class Document:
     title: str
     subtitle: str
     author: str
+    group: str
     date: str
     paper: str
     sections: tuple[Section, ...]

@@ -19,6 +19,7 @@ _FILTERS: dict[str, Any] = {
     "exact": numerals.exact,
     "fixed": numerals.fixed,
     "of": lambda key, mapping: mapping[key],
+    "of_label": lambda name, columns: columns[name].label if name in columns else name,
     "p": numerals.p_statement,
     "percent": numerals.percent,
     "row_name": lambda name: f"“{name}”" if isinstance(name, str) else str(name),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -10,35 +9,6 @@ import yaml
 
 from reportgen.document.templating import environment
 from reportgen.resources import TEMPLATES
-
-
-@dataclass(frozen=True)
-class Variable:
-    """A column as the prose names it."""
-
-    name: str
-    declared_label: str = ""
-    unit: str = ""
-
-    @property
-    def label(self) -> str:
-        return self.declared_label or self.name
-
-    @property
-    def heading(self) -> str:
-        """Capitalised, unless that could change its meaning, as in pH or a column's own name."""
-        first_word = self.declared_label.partition(" ")[0]
-        plain = len(first_word) > 2 and first_word.isalpha() and first_word.islower() and first_word[0] < "Ā"
-        return self.label[0].upper() + self.label[1:] if plain else self.label
-
-    def level(self, name: str) -> str:
-        """A level such as 2 or "yes" means nothing without its column."""
-        bare = name[0].isdigit() or len(name) == 1 or name.lower() in ("yes", "no", "true", "false")
-        return f"{self.label} {name}" if bare else name
-
-    @property
-    def axis(self) -> str:
-        return f"{self.heading} ({self.unit})" if self.unit else self.heading
 
 
 class Wording:

@@ -1,84 +1,130 @@
 """Runs a plan's tasks and renders its files, in memory. One task's failure costs only its own section."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+# threadpoolctl sees only the BLAS libraries that are already loaded.
+import scipy.special  # noqa: F401
+from threadpoolctl import ThreadpoolController
 
 from reportgen.analyses.catalogue import part
-from reportgen.analyses.composer import Composed, compose
+from reportgen.analyses.composer import Composed, Context, compose
 from reportgen.analyses.sample import Streams
 from reportgen.document.appendix import appendix
-from reportgen.document.blocks import Document
-from reportgen.document.wording import Variable
-from reportgen.execution.provenance import provenance_of, report_time
+from reportgen.document.blocks import Document, Section
+from reportgen.execution import stored_results
+from reportgen.execution.jobs import Built, Job
+from reportgen.plan.fingerprints import versions
 from reportgen.plan.tasks import Plan, Task
-from reportgen.problems import Problem
 from reportgen.render import results_file
 from reportgen.render.html import render_blocks, render_page
 from reportgen.render.pdf import PdfUnavailable, print_pdf
 from reportgen.result import Result, Rows
+from reportgen.variable import Variable
 
 _log = logging.getLogger("reportgen")
 
+# Fonts are shared within a process and are not safe across threads, of which a Dask worker has several.
+_ONE_AT_A_TIME = threading.Lock()
+_thread_pools = cache(ThreadpoolController)
+
 
 @dataclass(frozen=True)
-class Built:
-    results: dict[str, Any]
-    contents: dict[str, bytes]
+class _Rendered:
+    section: Section
+    bodies: Mapping[str, str]
     """By format."""
-    problems: tuple[Problem, ...]
-    """Why a format that was asked for is missing."""
 
 
-def build(plan: Plan, printer: Callable[[str], bytes] = print_pdf) -> Built:
-    composed: dict[str, Composed] = {}
-    bodies: dict[str, dict[str, str]] = {}
-    # With more threads, sums would be split differently from one machine to the next.
-    with threadpool_limits(1, "blas"):
-        for task in plan.in_running_order():
-            composed[task.name], bodies[task.name] = _run(task, composed, plan.formats)
+def build(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
+    # With more BLAS threads, sums would be split differently from one machine to the next.
+    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
+        return _build(job, printer or print_pdf)
 
-    now = report_time()
-    provenance = provenance_of(plan, now)
+
+def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
+    plan, composed, rendered, computed = job.plan, dict[str, Composed](), {}, dict[str, bytes]()
+    for task in plan.in_running_order():
+        composed[task.name], rendered[task.name] = _run(job, task, composed, computed)
+    sections = [rendered[task.name] for task in plan.tasks]
+
+    now = datetime.now().astimezone() if plan.epoch is None else datetime.fromtimestamp(plan.epoch, UTC)
+    provenance = _provenance(plan, now)
     entries = {task.name: results_file.analysis_entry(task.options.type, composed[task.name]) for task in plan.tasks}
-    results = results_file.results_of(plan.title, provenance, entries)
-    contents, problems = {}, []
-    if plan.formats:
-        settings, sections = plan.settings, tuple(composed[task.name].section for task in plan.tasks)
-        date, back = f"{now.day} {now:%B %Y}", appendix(sections, provenance)
-        document = Document(plan.title, settings.subtitle, settings.author, date, settings.output.paper, sections, back)
-        pages = {
-            form: render_page(document, [bodies[task.name][form] for task in plan.tasks], form) for form in plan.formats
-        }
-        if "html" in pages:
-            contents["html"] = pages["html"].encode()
-        if "pdf" in pages:
-            try:
-                contents["pdf"] = printer(pages["pdf"])
-            except PdfUnavailable as error:
-                problems.append(Problem(str(error)))
-            except Exception as error:
-                _log.debug("Printing failed", exc_info=True)
-                problems.append(Problem(f"No PDF was written: {_described(error)}", "Use `--format html` meanwhile."))
-    return Built(results, contents | {"json": results_file.encoded(results)}, tuple(problems))
+    results = results_file.results_of(plan.heading.title, plan.batch, provenance, entries)
+    if plan.overview is not None:
+        from reportgen.compare.overview import compose_overview
+
+        overview = compose_overview(plan.overview)
+        results |= results_file.overview_entries(plan.overview, overview.comparisons)
+        compared = [_render(each.section, plan) for each in overview.comparisons.values()]
+        sections = [*compared, *sections]
+        sections.insert(0 if overview.groups_first else len(sections), _render(overview.groups, plan))
+
+    heading, listed = plan.heading, tuple(each.section for each in sections)
+    date, back = f"{now.day} {now:%B %Y}", appendix(listed, provenance) if plan.formats else ()
+    document = Document(heading.title, heading.subtitle, heading.author, heading.group, date, plan.paper, listed, back)
+    contents, troubles = {}, []
+    for form in plan.formats:
+        page = render_page(document, [each.bodies[form] for each in sections], form)
+        try:
+            contents[form] = printer(page) if form == "pdf" else page.encode()
+        except PdfUnavailable as error:
+            troubles.append(str(error))
+        except Exception as error:
+            troubles.append(f"No PDF was written: {described(error)}. Use `--format html` meanwhile.")
+    return Built(contents | {"json": results_file.encoded(results)}, computed, tuple(troubles))
 
 
-def _run(task: Task, done: Mapping[str, Composed], forms: Sequence[str]) -> tuple[Composed, dict[str, str]]:
-    options, table = task.options, task.table
-    variables = {name: Variable(name, column.label, column.unit) for name, column in table.columns.items()}
-    quotable = {name: each for name, each in done.items() if name in task.needs}
+def _run(job: Job, task: Task, done: Mapping[str, Composed], computed: dict[str, bytes]) -> tuple[Composed, _Rendered]:
+    options, table, plan = task.options, task.table, job.plan
+    context = Context(
+        {name: Variable(name, column.label, column.unit) for name, column in table.columns.items()},
+        {name: done[name] for name in options.quotes()},
+        {"batch": dict(plan.batch or {}), "params": dict(plan.params)},
+    )
     try:
-        result = part(options.type, "compute").compute(options, table, Streams(options.seed, (task.name,)))
-        composed = compose(options, result, variables, quotable)
-        return composed, render_blocks(composed.section.blocks, forms)
+        if not (result := stored_results.unpack(job.known.get(task.name))):
+            result = _compute(task)
+            computed[task.name] = stored_results.pack(result)
+        composed = compose(options, result, context)
+        return composed, _render(composed.section, plan)
     except Exception as error:
-        _log.debug("The analysis %s failed", task.name, exc_info=True)
-        composed = compose(options, Result.failed(Rows(table.row_count), _described(error)), variables, quotable)
-        return composed, render_blocks(composed.section.blocks, forms)
+        composed = compose(options, Result.failed(Rows.of(table), described(error)), context)
+        return composed, _render(composed.section, plan)
 
 
-def _described(error: Exception) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+def _compute(task: Task) -> Result:
+    options, table = task.options, task.table
+    # Had it applied to every group of a batch, the run would not have started.
+    if objection := next(options.objections(table), None):
+        facts = {"message": objection.message, "remedy": objection.remedy}
+        return Result(Rows.of(table), facts=facts, status="failed", reason="objection")
+    return part(options.type, "compute").compute(options, table, Streams(options.seed, (task.name, *task.group)))
+
+
+def _render(section: Section, plan: Plan) -> _Rendered:
+    return _Rendered(section, render_blocks(section.blocks, plan.formats))
+
+
+def _provenance(plan: Plan, now: datetime) -> dict[str, Any]:
+    return {
+        "generated": now.astimezone(UTC).isoformat(timespec="seconds"),
+        "versions": versions(),
+        "sources": dict(plan.sources),
+        "params": dict(plan.params),
+        "options": {
+            task.name: task.options.model_dump(mode="json", exclude={"title", "note", "body"}) for task in plan.tasks
+        },
+    }
+
+
+def described(error: Exception) -> str:
+    """In one line. The traceback goes to the log."""
+    _log.debug("A failure was contained", exc_info=error)
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300].rstrip(".")

@@ -1,16 +1,21 @@
-"""From a spec to a plan and a place for its files, or else to every reason why not."""
+"""From specs to planners and places for their files, or else to every reason why not."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
 from reportgen.analyses.catalogue import OPTION_MODELS
-from reportgen.data.loading import load_data, source_path
-from reportgen.plan.tasks import Plan, make_plan
+from reportgen.data.loading import load_data
+from reportgen.data.names import folded, tidy
+from reportgen.data.opening import source_path
+from reportgen.execution.cache import Cache
+from reportgen.plan.planner import Group, Planner
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
+from reportgen.spec.extending import extended
 from reportgen.spec.model import Format, Spec
 from reportgen.spec.source import Source, read_source
 
@@ -18,71 +23,177 @@ SpecLike = str | os.PathLike[str] | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
+class Request:
+    """What a call adds to its specs."""
+
+    out: Path | None = None
+    formats: tuple[Format, ...] | None = None
+    params: Mapping[str, str] = field(default_factory=dict)
+    only: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    frames: Mapping[str, Any] = field(default_factory=dict)
+    cache: bool = True
+    every_group: bool = False
+    """Whether a problem in some groups makes the spec unusable, and not only one in all of them."""
+
+
+@dataclass(frozen=True)
 class Prepared:
     spec: Spec
-    plan: Plan
+    planner: Planner
     folder: Path
+    request: Request
 
     @property
-    def files(self) -> dict[str, Path]:
-        return {form: self.folder / f"{self.plan.name}.{form}" for form in (*self.plan.formats, "json")}
+    def group_folder(self) -> Path:
+        return self.folder / self.spec.name
+
+    def files(self, group: Group) -> dict[str, Path]:
+        stem = self.group_folder / group.file if group.values else self.group_folder
+        return {form: Path(f"{stem}.{form}") for form in (*self.planner.formats, "json")}
+
+    def is_selected(self, group: Group) -> bool:
+        values = {folded(key): value for key, value in group.values.items()}
+        wanted = ((values.get(folded(key)), texts) for key, texts in self.request.only.items())
+        return all(value is None or value in map(tidy, texts) for value, texts in wanted)
+
+    @cached_property
+    def reported(self) -> list[Group]:
+        """The groups that are large enough to have a report; without a batch, the one that is all the data."""
+        planner = self.planner
+        return [each for each in planner.groups if not planner.is_too_small(each)] if planner.batch else [planner.whole]
+
+    @cached_property
+    def cache(self) -> Cache:
+        """A dict has no folder of its own to keep one in."""
+        state = os.environ.get("REPORTGEN_STATE") or (self.spec.source.path and self.spec.source.folder / ".reportgen")
+        return Cache(Path(state) if state and self.request.cache else None)
 
 
-def prepare(
-    spec: SpecLike, frames: Mapping[str, Any], out: Path | None = None, formats: tuple[Format, ...] | None = None
-) -> Prepared:
-    source = Source(spec) if isinstance(spec, Mapping) else read_source(Path(spec))
-    assembled, problems = assemble(source, OPTION_MODELS, frames)
-    loaded = load_data(assembled, frames)
-    if problems := problems + loaded.problems:
-        own_file = str(source.path)
-        raise InputError(*sorted(problems, key=lambda each: (each.file != own_file, each.file, each.line or 0)))
-    folder = out or source.folder / Path(assembled.settings.output.dir).expanduser()
-    prepared = Prepared(assembled, make_plan(assembled, loaded, formats), folder)
-    _refuse_to_overwrite_inputs(prepared)
-    return prepared
+def prepare(spec: SpecLike, request: Request) -> Prepared:
+    return prepare_all([spec], request)[0]
 
 
-def _refuse_to_overwrite_inputs(prepared: Prepared) -> None:
-    spec = prepared.spec
-    inputs = [source_path(spec, name) for name, dataset in spec.datasets.items() if dataset.path]
-    resolved = {path.resolve() for path in (*inputs, spec.source.path) if path}
-    for file in prepared.files.values():
-        if file.resolve() in resolved:
-            raise InputError(Problem("The report would overwrite its own input.", "Choose another folder.", str(file)))
-
-
-def prepare_all(
-    places: Sequence[Path], out: Path | None = None, formats: tuple[Format, ...] | None = None
-) -> list[Prepared]:
-    """Each place is a spec or a folder of them. One unusable spec stops them all, before anything is written."""
-    prepared: dict[Path, Prepared] = {}
+def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
+    """A path may be a folder of specs. One unusable spec stops them all, before anything is written."""
     problems: list[Problem] = []
-    for path in _specs_in(places, problems):
+    prepared: dict[str, Prepared] = {}
+    for source in _sources(specs, problems):
         try:
-            found = prepare(path, {}, out, formats)
+            found = _prepare(source, request)
         except InputError as error:
-            problems += error.problems
+            problems += sorted(
+                error.problems, key=lambda each: (each.file != str(source.path), each.file, each.line or 0)
+            )
             continue
-        other = prepared.setdefault(Path(str(found.files["json"].resolve()).casefold()), found)
+        other = prepared.setdefault(str(found.group_folder.resolve()).casefold(), found)
         if other is not found:
             message = f"Its report would overwrite that of {other.spec.source.path}."
-            problems.append(Problem(message, "Rename one of the specs.", str(path)))
-    if problems:
+            problems.append(Problem(message, "Rename one of the specs.", str(source.path)))
+    if problems := problems or list(_unmatched(list(prepared.values()), request)):
         raise InputError(*problems)
     return list(prepared.values())
 
 
-def _specs_in(places: Sequence[Path], problems: list[Problem]) -> list[Path]:
-    specs = []
-    for place in places:
-        found = [place]
+def _sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Source]:
+    sources, paths, named = [], dict[Path, Path](), set()
+    for spec in specs:
+        if isinstance(spec, Mapping):
+            sources.append(extended(Source(spec)))
+            continue
+        found = [place := Path(spec)]
         if place.is_dir():
-            found = sorted(path for path in place.glob("[!.]*") if path.suffix.lower() in (".yaml", ".yml"))
+            found = sorted(path for path in place.glob("[!._]*") if path.suffix.lower() in (".yaml", ".yml"))
         if not found:
             problems.append(Problem("This folder holds no specs.", "A spec's name ends in .yaml.", str(place)))
-        specs += found
-    return list({path.resolve(): path for path in specs}.values())
+        paths |= {path.resolve(): path for path in found}
+        named.add(place.resolve())
+    for path in paths.values():
+        try:
+            sources.append(extended(read_source(path)))
+        except InputError as error:
+            problems += error.problems
+    # In a folder, a spec that is only there to be extended is no report of its own.
+    bases = {base.resolve() for source in sources for base in source.bases} - named
+    whole = {"datasets", "analyses"}
+    return [
+        each for each in sources if not (each.path and each.path.resolve() in bases) or whole <= each.content.keys()
+    ]
+
+
+def _prepare(source: Source, request: Request) -> Prepared:
+    spec, problems = assemble(source, OPTION_MODELS, request.frames)
+    stored, found = load_data(spec, request.frames)
+    problems += found
+    settings = spec.settings
+    declared = {
+        *settings.params,
+        *(name for own in (settings.batch.each.values() if settings.batch else ()) for name in own or ()),
+    }
+    overrides = {name: value for name, value in request.params.items() if name in declared}
+    try:
+        planner = Planner(
+            spec, stored, overrides, settings.output.formats if request.formats is None else request.formats
+        )
+        prepared = Prepared(
+            spec, planner, request.out or source.folder / Path(settings.output.dir).expanduser(), request
+        )
+        problems += _objections(prepared)
+    except InputError as error:
+        raise InputError(*problems, *error.problems) from None
+    if problems := problems + list(_overwritten_inputs(prepared)):
+        raise InputError(*problems)
+    return prepared
+
+
+def _objections(prepared: Prepared) -> list[Problem]:
+    """One that only some groups raise costs only those groups their analysis."""
+    planner = prepared.planner
+    problems = list(planner.objections(planner.whole))
+    everywhere: dict[int | None, Problem] | None = None
+    for group in prepared.reported if planner.batch else ():
+        found = {
+            each.line: replace(each, message=f"For {quoted(group.name)}: {each.message}")
+            for each in planner.objections(group)
+        }
+        if prepared.request.every_group:
+            problems += found.values()
+        elif not (
+            everywhere := found
+            if everywhere is None
+            else {line: each for line, each in everywhere.items() if line in found}
+        ):
+            break
+    return problems + list((everywhere or {}).values())
+
+
+def _overwritten_inputs(prepared: Prepared) -> Iterator[Problem]:
+    spec = prepared.spec
+    inputs = [source_path(spec, name) for name, dataset in spec.datasets.items() if dataset.path]
+    resolved = {path.resolve() for path in (*inputs, spec.source.path, *spec.source.bases) if path}
+    names = {path.name for path in resolved}
+    for group in (prepared.planner.whole, *prepared.planner.groups):
+        for file in prepared.files(group).values():
+            if file.name in names and file.resolve() in resolved:
+                yield Problem("The report would overwrite its own input.", "Choose another folder.", str(file))
+
+
+def _unmatched(prepared: list[Prepared], request: Request) -> Iterator[Problem]:
+    """A parameter or group that the call names, but no spec has."""
+    groups = [group for each in prepared for group in (each.planner.whole, *each.planner.groups)]
+    params = sorted({name for group in groups for name in group.params})
+    for name in sorted(request.params.keys() - set(params)):
+        yield Problem(
+            f"There is no parameter {quoted(name)}.", suggestion(name, params) or "Declare it under `params`."
+        )
+    keys = sorted({key for group in groups for key in group.values})
+    for key, wanted in request.only.items():
+        values = dict.fromkeys(
+            value for group in groups for own, value in group.values.items() if folded(own) == folded(key)
+        )
+        if not values:
+            yield Problem(f"No batch is split by {quoted(key)}.", suggestion(key, keys) or "Add a `batch` to the spec.")
+        for value in (value for value in wanted if values and tidy(value) not in values):
+            yield Problem(f"No group has {quoted(value)} as its {quoted(key)}.", suggestion(value, values))
 
 
 def parse_formats(formats: str | Sequence[str] | None) -> tuple[Format, ...] | None:

@@ -1,39 +1,201 @@
-"""Builds a prepared report and puts it on disk."""
+"""Takes prepared specs through the cache and an executor to files on disk."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from reportgen.execution.building import build
-from reportgen.execution.files import write_together
+from reportgen.compare.summary import summarise
+from reportgen.execution.files import holds, retire_others, sole_use, write_together
+from reportgen.execution.jobs import Built, Executor, Job
 from reportgen.execution.preparation import Prepared
+from reportgen.execution.reuse import Reuse
+from reportgen.plan.planner import Group
+from reportgen.plan.tasks import Plan
 from reportgen.problems import Problem
-from reportgen.render.pdf import print_pdf
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one report: a spec's, a group's or an overview."""
+
+    name: str
+    state: Literal["built", "unchanged", "failed"]
+    files: dict[str, Path]
+    failures: tuple[Problem, ...]
+    unanswered: tuple[Problem, ...]
 
 
 @dataclass(frozen=True)
 class Report:
+    """Of one spec. For a batch, `results` and `files` are the overview's, and the problems those of every group."""
+
     results: dict[str, Any]
-    """The content of the results file."""
     files: dict[str, Path]
-    """By format."""
     failures: tuple[Problem, ...]
-    """Analyses that failed, and formats that could not be made."""
+    """Analyses that failed, and files that could not be made."""
     unanswered: tuple[Problem, ...]
     """Analyses that the data cannot answer."""
+    groups: tuple[Outcome, ...] = ()
+    retired: tuple[str, ...] = ()
+    """The file names of groups that no longer have a report."""
 
 
-def make_report(prepared: Prepared, printer: Callable[[str], bytes] = print_pdf) -> Report:
-    built = build(prepared.plan, printer)
-    files = {form: prepared.folder / f"{prepared.plan.name}.{form}" for form in built.contents}
-    write_together({files[form]: content for form, content in built.contents.items()})
+@dataclass
+class _Progress:
+    prepared: Prepared
+    summaries: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By the group's file name."""
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    labels: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
+    results: dict[str, Any] = field(default_factory=dict)
+    retired: list[str] = field(default_factory=list)
 
-    def with_status(status: str) -> list[Problem]:
-        return [
-            prepared.spec.source.problem(("analyses", name), f"{name}: {' '.join(entry['text'].split())}")
-            for name, entry in built.results["analyses"].items()
-            if entry["status"] == status
+    def note_labels(self, plan: Plan) -> None:
+        for task in plan.tasks:
+            self.labels[task.name] = {name: (each.label, each.unit) for name, each in task.table.columns.items()}
+
+    def report(self) -> Report:
+        groups = tuple(
+            self.outcomes[group.file] for group in self.prepared.planner.groups if group.file in self.outcomes
+        )
+        outcomes = (*groups, self.outcomes[""])
+        failures = tuple(dict.fromkeys(problem for each in outcomes for problem in each.failures))
+        unanswered = tuple(problem for each in outcomes for problem in each.unanswered)
+        return Report(self.results, self.outcomes[""].files, failures, unanswered, groups, tuple(self.retired))
+
+
+def count_reports(everything: Sequence[Prepared]) -> int:
+    return sum(sum(map(each.is_selected, each.reported)) + bool(each.planner.batch) for each in everything)
+
+
+def make_reports(
+    everything: Sequence[Prepared], executor: Executor, tell: Callable[[Outcome], None] = lambda _: None
+) -> list[Report]:
+    """Raises InputError if a file cannot be written."""
+    progress = [_Progress(prepared) for prepared in everything]
+    batches = [each for each in progress if each.prepared.planner.batch]
+    run = _Run(executor, tell)
+    with ExitStack() as stack:
+        for each in progress:
+            stack.callback(each.prepared.cache.trim)
+        # In one order everywhere, so that two runs cannot each hold what the other waits for.
+        for each in sorted(batches, key=lambda each: each.prepared.group_folder.resolve()):
+            stack.enter_context(sole_use(each.prepared.group_folder))
+            each.retired = retire_others(each.prepared.group_folder, {group.file for group in each.prepared.reported})
+        run.make((each, group, None) for each in progress for group in each.prepared.reported)
+        run.make((each, each.prepared.planner.whole, _overview_inputs(each)) for each in batches)
+    return [each.report() for each in progress]
+
+
+class _Run:
+    def __init__(self, executor: Executor, tell: Callable[[Outcome], None]) -> None:
+        self._executor, self._tell = executor, tell
+        self._out: dict[int, tuple[_Progress, Group, Reuse]] = {}
+
+    def make(self, wanted: Iterable[tuple[_Progress, Group, Mapping[str, Any] | None]]) -> None:
+        for number, built in self._executor.map(self._jobs(wanted)):
+            progress, group, reuse = self._out.pop(number)
+            reuse.keep(built, complete=not self._finish(progress, group, built, "built").failures)
+
+    def _jobs(self, wanted: Iterable[tuple[_Progress, Group, Mapping[str, Any] | None]]) -> Iterator[tuple[int, Job]]:
+        for number, (progress, group, overview) in enumerate(wanted):
+            prepared = progress.prepared
+            plan = prepared.planner.plan(group, overview)
+            reuse = Reuse.of(prepared, plan)
+            progress.note_labels(plan)
+            if not prepared.is_selected(group):
+                _adopt(progress, group, reuse)
+            elif contents := reuse.files():
+                self._finish(progress, group, Built(contents), "unchanged")
+                reuse.note_run()
+            else:
+                self._out[number] = progress, group, reuse
+                yield number, reuse.job(plan)
+
+    def _finish(self, progress: _Progress, group: Group, built: Built, state: Literal["built", "unchanged"]) -> Outcome:
+        prepared = progress.prepared
+        files = {form: path for form, path in prepared.files(group).items() if form in built.contents}
+        with ExitStack() as stack:
+            if not group.values:
+                stack.enter_context(sole_use(prepared.folder))
+            write_together({files[form]: content for form, content in built.contents.items()})
+        results = json.loads(built.contents["json"]) if files else {"analyses": {}}
+        if group.values:
+            _summarise(progress, group, results, files)
+        else:
+            progress.results = results
+
+        prefix = f"{group.name}: " if group.values else ""
+
+        def with_status(status: str) -> list[Problem]:
+            return [
+                prepared.spec.source.problem(("analyses", name), f"{prefix}{name}: {' '.join(entry['text'].split())}")
+                for name, entry in results["analyses"].items()
+                if entry["status"] == status
+            ]
+
+        # A format that cannot be made is the same trouble in every group, and is told once.
+        troubles = [
+            Problem(text if files else f"{prefix or prepared.spec.name + ': '}{text}") for text in built.troubles
         ]
+        failures = (*with_status("failed"), *troubles)
+        name = f"{prepared.spec.name}: {group.name}" if group.values else prepared.spec.name
+        outcome = Outcome(name, "failed" if failures else state, files, failures, tuple(with_status("undefined")))
+        progress.outcomes[group.file] = outcome
+        self._tell(outcome)
+        return outcome
 
-    return Report(built.results, files, (*with_status("failed"), *built.problems), tuple(with_status("undefined")))
+
+def _adopt(progress: _Progress, group: Group, reuse: Reuse, on_disk: bool = True) -> None:
+    """A group that is not built in this run stays on the overview if the files that it has are up to date."""
+    contents, files = reuse.files(touch=False), progress.prepared.files(group)
+    if contents and (not on_disk or all(holds(files[form], content) for form, content in contents.items())):
+        _summarise(progress, group, json.loads(contents["json"]), files)
+
+
+def current_overview_inputs(prepared: Prepared) -> dict[str, Any]:
+    """As a run would find them if it had to build no group."""
+    progress = _Progress(prepared)
+    for group in prepared.reported:
+        progress.note_labels(plan := prepared.planner.plan(group))
+        _adopt(progress, group, Reuse.of(prepared, plan), on_disk=not prepared.is_selected(group))
+    return _overview_inputs(progress)
+
+
+def _summarise(progress: _Progress, group: Group, results: Mapping[str, Any], files: Mapping[str, Path]) -> None:
+    prepared = progress.prepared
+    summary = (
+        summarise(results, prepared.spec.analyses) if files else {"status": "failed", "trust": "failed", "analyses": {}}
+    )
+    links = {form: path.relative_to(prepared.folder).as_posix() for form, path in files.items()}
+    progress.summaries[group.file] = {
+        "name": group.name,
+        "batch": dict(group.values),
+        "rows": group.rows,
+        "links": links,
+        **summary,
+    }
+
+
+def _overview_inputs(progress: _Progress) -> dict[str, Any]:
+    prepared, planner = progress.prepared, progress.prepared.planner
+    assert planner.batch is not None
+    too_small = [group for group in planner.groups if planner.is_too_small(group)]
+    not_selected = [group for group in prepared.reported if group.file not in progress.summaries]
+    skipped = [(group, "too few rows") for group in too_small] + [(group, "not selected") for group in not_selected]
+    return {
+        "keys": list(map(planner.label, planner.batch.keys)),
+        "reports": [progress.summaries[group.file] for group in prepared.reported if group.file in progress.summaries],
+        "skipped": [{"batch": dict(group.values), "rows": group.rows, "reason": reason} for group, reason in skipped],
+        "options": dict(prepared.spec.analyses),
+        "labels": dict(progress.labels),
+        "left_out": {
+            "too_small": [group.name for group in too_small],
+            "not_selected": [group.name for group in not_selected],
+            "skip_below": planner.batch.skip_below,
+            "ungrouped": planner.ungrouped,
+        },
+    }

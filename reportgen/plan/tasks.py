@@ -1,12 +1,16 @@
-"""The work that a report takes. A plan carries all its inputs, so it can be run anywhere."""
+"""The work that one report takes. A plan carries all its inputs, so it can be run anywhere."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from reportgen.data.loading import Loaded
-from reportgen.spec.model import Analysis, Format, Settings, Spec
+from reportgen.plan.fingerprints import digest, software, templates
+from reportgen.spec.model import Analysis, Format
 from reportgen.table import Table
+
+# Options that change what is said about a result, but not the result.
+_WORDING = {"title", "note", "body", "scope"}
 
 
 @dataclass(frozen=True)
@@ -14,34 +18,66 @@ class Task:
     name: str
     options: Analysis
     table: Table
-    needs: frozenset[str]
-    """The tasks whose results it quotes."""
+    group: tuple[str, ...]
+
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """Everything that the result depends on, kept apart so that a change can be named."""
+        options = self.name, self.group, self.options.model_dump_json(exclude=_WORDING)
+        return {"options": digest(options), "data": self.table.digest, "software": software()}
+
+    @property
+    def key(self) -> str:
+        return digest(self.parts)
+
+
+@dataclass(frozen=True)
+class Heading:
+    title: str
+    subtitle: str
+    author: str
+    group: str
+    """Which group the report is about, in words."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    name: str
-    settings: Settings
+    heading: Heading
     tasks: tuple[Task, ...]
     """In the report's order."""
     sources: Mapping[str, Mapping[str, Any]]
+    batch: Mapping[str, str] | None
+    params: Mapping[str, str]
     formats: tuple[Format, ...]
-
-    @property
-    def title(self) -> str:
-        words = self.name.replace("_", " ")
-        return self.settings.title or words[:1].upper() + words[1:]
+    paper: str
+    epoch: int | None
+    """The fixed time stamp, if there is one."""
+    overview: Mapping[str, Any] | None = None
+    """For a batch's overview, what it needs to know of the groups."""
 
     def in_running_order(self) -> list[Task]:
         """Only texts quote, and they quote only analyses of data, so one pass over each kind is enough."""
         return sorted(self.tasks, key=lambda task: not task.options.reads_data)
 
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """Everything that the files depend on."""
+        words = [
+            (
+                task.options.model_dump_json(include=_WORDING),
+                [(each.label, each.unit) for each in task.table.columns.values()],
+            )
+            for task in self.tasks
+        ]
+        return {
+            "results": digest([task.key for task in self.tasks]),
+            "sources": digest(self.sources),
+            "wording": digest((self.heading, words, self.batch, self.params)),
+            "layout": digest((self.paper, self.epoch)),
+            "templates": templates(),
+            "software": software(),
+            "groups": digest(self.overview),
+        }
 
-def make_plan(spec: Spec, loaded: Loaded, formats: tuple[Format, ...] | None) -> Plan:
-    tasks = tuple(
-        Task(name, options, loaded.tables.get(name, Table()), frozenset(options.quotes()))
-        for name, options in spec.analyses.items()
-    )
-    return Plan(
-        spec.name, spec.settings, tasks, loaded.sources, spec.settings.output.formats if formats is None else formats
-    )
+    def key(self, form: str) -> str:
+        return digest((self.parts, form))

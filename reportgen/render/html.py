@@ -1,8 +1,11 @@
 """Fills the page templates. The result is one file that refers to nothing outside itself."""
 
+import base64
+import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -20,6 +23,7 @@ _HALF_PAGE = 85
 
 def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> str:
     """The HTML to save, or to print as PDF. `bodies` are the sections' blocks, already rendered for that."""
+    sortable = any(isinstance(block, blocks.GroupTable) for each in document.sections for block in each.blocks)
     sections = [
         {
             "number": number,
@@ -38,6 +42,8 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> 
             title=document.title,
             subtitle=document.subtitle,
             author=document.author,
+            group=document.group,
+            script=_script() if form == "html" and sortable else None,
             date=document.date,
             paper=document.paper,
             sections=sections,
@@ -59,6 +65,9 @@ def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str]) -> dict
                 pieces[form].append(
                     _macros().figures([_figure(each, data_url(pixels, form)) for each, pixels in drawn])
                 )
+        elif isinstance(block, blocks.GroupTable):
+            for form in forms:
+                pieces[form].append(_render_groups(block, form))
         else:
             html = _render_block(block)
             for form in forms:
@@ -100,6 +109,33 @@ def _render_table(table: blocks.Table) -> str:
     headings = [{"text": text, "is_text": place in table.text_columns} for place, text in enumerate(table.headings)]
     short = len(table.rows) <= paging.LONGEST_UNBROKEN
     return _macros().table(table.caption, headings, list(zip(*columns, strict=True)), table.note, short)
+
+
+def _render_groups(table: blocks.GroupTable, form: str) -> str:
+    pads = zip(
+        *(
+            paging.padding([text for text, _ in column])
+            for column in zip(*(row.cells for row in table.rows), strict=True)
+        ),
+        strict=True,
+    )
+    rows = [
+        {
+            "group": row,
+            "link": quote(row.links.get(form, "")),
+            "rank": blocks.TRUST_BEST_FIRST.index(row.trust),
+            "pads": own,
+        }
+        for row, own in zip(table.rows, pads, strict=True)
+    ]
+    return _macros().groups(table.caption, table.headings, rows, form == "html")
+
+
+@cache
+def _script() -> dict[str, str]:
+    """With the digest by which the page's policy allows this script and no other."""
+    text = (TEMPLATES / "groups.js").read_text(encoding="utf-8")
+    return {"text": Markup(text), "digest": base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}
 
 
 def _figure(figure: blocks.Figure, source: str) -> dict[str, Any]:

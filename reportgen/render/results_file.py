@@ -12,14 +12,33 @@ from reportgen.document.markdown import plain_paragraphs
 FORMAT = 1
 
 
-def results_of(title: str, provenance: Mapping[str, Any], analyses: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+def results_of(
+    title: str,
+    batch: Mapping[str, str] | None,
+    provenance: Mapping[str, Any],
+    analyses: Mapping[str, Mapping[str, Any]],
+) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "title": title,
-        "batch": None,
+        "batch": batch,
         "period": None,
         "provenance": provenance,
         "analyses": analyses,
+    }
+
+
+def overview_entries(batch: Mapping[str, Any], comparisons: Mapping[str, Composed]) -> dict[str, Any]:
+    reports = [
+        {key: report[key] for key in ("batch", "status", "rows")}
+        | {"verdict": report["trust"], "results": report["links"].get("json")}
+        for report in batch["reports"]
+    ]
+    return {
+        "reports": reports,
+        "skipped": batch["skipped"],
+        "ungrouped_rows": batch["left_out"]["ungrouped"],
+        "comparisons": {key: analysis_entry("comparison", composed) for key, composed in comparisons.items()},
     }
 
 

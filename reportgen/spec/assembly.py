@@ -38,12 +38,18 @@ def assemble(
         for name, content in settings.analyses.items():
             if analysis := _analysis(name, content, source, settings, types, declared, problems):
                 analyses[name] = analysis
-    quotable = [name for name in settings.analyses if name not in analyses or analyses[name].reads_data]
     for name, analysis in analyses.items():
+        quotable = [other for other in settings.analyses if _can_quote(analysis, analyses.get(other), settings)]
         for unknown in sorted(analysis.quotes() - set(quotable)):
-            message = f"There is no analysis {quoted(unknown)} to quote."
+            place = " in every report that has this text" if settings.batch else ""
+            message = f"There is no analysis {quoted(unknown)} to quote{place}."
             problems.append(source.problem(("analyses", name, "body"), message, suggestion(unknown, quotable)))
     return Spec(source, settings, datasets, analyses), problems
+
+
+def _can_quote(text: Analysis, other: Analysis | None, settings: Settings) -> bool:
+    """An analysis that has problems of its own gets the benefit of the doubt."""
+    return other is None or (other.reads_data and (not settings.batch or other.scope in ("both", text.scope)))
 
 
 def _dataset(name: str, content: Any, source: Source, given: bool, problems: list[Problem]) -> Dataset | None:

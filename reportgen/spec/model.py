@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Seed
+from reportgen.spec.placeholders import placeholder_mistakes
 from reportgen.spec.source import KeyPath, Source
 
 if TYPE_CHECKING:
@@ -49,7 +50,12 @@ def _path(value: Any) -> Any:
 
 
 RelativePath = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+Sql = Annotated[str, Field(min_length=1)]
+Param = Annotated[
+    str, BeforeValidator(lambda value: value if value is None or isinstance(value, Mapping | list) else str(value))
+]
 NO_HEADER = 0
+MAX_REPORTS = 20_000
 
 
 class ColumnOptions(Options):
@@ -75,6 +81,9 @@ class Dataset(Options):
     missing: Many[Line] = ()
     id: Distinct[Name] = ()
     columns: dict[Name, ColumnOptions] = Field(default_factory=dict)
+    derive: dict[Name, Sql] = Field(default_factory=dict)
+    where: Sql | None = None
+    shared: bool = False
 
     def conflicts(self) -> Iterator[Objection]:
         if self.header == NO_HEADER and not self.names:
@@ -95,6 +104,23 @@ class Output(Options):
     ] = "A4"
 
 
+class Batch(Options):
+    by: Distinct[Name] = ()
+    each: dict[Name, dict[Name, Param] | None] = Field(default_factory=dict)
+    skip_below: Annotated[int, Field(ge=0)] = 0
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """What a group's values are called in titles, results and `--only`."""
+        return self.by or ("name",)
+
+    def conflicts(self) -> Iterator[Objection]:
+        if bool(self.by) == bool(self.each):
+            yield Objection((), "A batch needs either `by` or `each`.", "Give exactly one of them.")
+        if len(self.each) > MAX_REPORTS:
+            yield Objection(("each",), f"A batch makes at most {MAX_REPORTS:,} reports.", "Split it.")
+
+
 class Settings(Options):
     """The top level. Datasets and analyses are validated one by one, so that one's mistake hides no other's."""
 
@@ -105,11 +131,29 @@ class Settings(Options):
     seed: Seed = 0
     datasets: dict[Name, Any] = Field(default_factory=dict)
     analyses: dict[Name, Any] = Field(default_factory=dict)
+    extends: RelativePath | None = None
+    params: dict[Name, Param] = Field(default_factory=dict)
+    batch: Batch | None = None
     output: Output = Field(default_factory=Output)
 
+    @property
+    def param_names(self) -> set[str]:
+        """Those that every report has a value for."""
+        entries = [set(entry or ()) for entry in self.batch.each.values()] if self.batch else []
+        return set(self.params) | (set.intersection(*entries) if entries else set())
 
-Need = Literal["number", "category", "any", "as written"]
-"""`any` is whatever the column is; `as written` is the same, except that a column of mixed content passes as text."""
+    def conflicts(self) -> Iterator[Objection]:
+        for conflict in self.batch.conflicts() if self.batch else ():
+            yield Objection(("batch", *conflict.keys), conflict.message, conflict.remedy)
+        known = {"params": self.param_names, "batch": set(self.batch.keys if self.batch else ())}
+        for key in ("title", "subtitle", "author"):
+            for message, remedy in placeholder_mistakes(getattr(self, key), known):
+                yield Objection((key,), message, remedy)
+
+
+Need = Literal["number", "category", "any", "as written", "group"]
+"""`any` is whatever the column is; `as written` is the same, except that a column of mixed content passes as text.
+`group` is a category in which NA is a name."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +171,8 @@ class Analysis(Options):
     type: str
     title: Line = ""
     data: Name | None = None
+    where: Sql | None = None
+    scope: Literal["groups", "overview", "both"] = "groups"
     note: str = ""
     confidence: Confidence = 0.95
     seed: Seed = 0
@@ -142,6 +188,10 @@ class Analysis(Options):
     def quotes(self) -> set[str]:
         """The ids of the analyses whose results it needs."""
         return set()
+
+    def is_key(self, name: str, term: str) -> bool:
+        """Whether this estimate is one of those by which reports are compared."""
+        return False
 
     def named(self, key: str, need: Need) -> list[ColumnUse]:
         """The use of the column or columns that an option names."""

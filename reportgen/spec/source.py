@@ -23,8 +23,11 @@ class Source:
     content: Mapping[str, Any]
     path: Path | None = None
     """None for a spec given as a dict."""
-    lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    places: Mapping[KeyPath, tuple[str, int]] = field(default_factory=dict)
+    """The file and line of each key."""
     problems: tuple[Problem, ...] = ()
+    bases: tuple[Path, ...] = ()
+    """The specs that it extends."""
 
     @property
     def folder(self) -> Path:
@@ -34,8 +37,8 @@ class Source:
         """Placed at the deepest of these keys that the spec has."""
         if self.path is None:
             return Problem(message, remedy, ".".join(map(str, ("spec", *keys))))
-        known = next(keys[:length] for length in range(len(keys), -1, -1) if keys[:length] in self.lines)
-        return Problem(message, remedy, str(self.path), self.lines[known])
+        known = next(keys[:length] for length in range(len(keys), -1, -1) if keys[:length] in self.places)
+        return Problem(message, remedy, *self.places[known])
 
 
 def read_source(path: Path) -> Source:
@@ -46,7 +49,7 @@ def read_source(path: Path) -> Source:
         raise InputError(Problem("This is not a report spec." if root else "The spec is empty.", remedy, str(path), 1))
     walk = _Walk(str(path))
     content = walk.value(root, ())
-    return Source(content, path, walk.lines, tuple(walk.problems))
+    return Source(content, path, {keys: (str(path), line) for keys, line in walk.lines.items()}, tuple(walk.problems))
 
 
 def _read_text(path: Path) -> str:

@@ -8,6 +8,7 @@ sources: Data
 methods: Methods
 software: Software
 checks: Checks
+parameters: Parameters
 figure: Figure
 table: Table
 continued: "{caption} (continued)"
@@ -38,6 +39,7 @@ check_outliers: Outliers
 check_equal_variance: Even scatter
 check_normality: Normality
 check_extrapolation: Range
+check_comparability: Coverage
 check_missing: Missing values
 
 # Estimates
@@ -62,6 +64,15 @@ p_adjusted: Adjusted p
 t: t
 z: z
 f: F
+
+# Batches
+groups: The groups
+group: Group
+trust: Verdict
+search: Search the groups
+median_of_groups: Median of the groups
+stands_out: Stands out
+groups_in_order: Groups, from lowest to highest
 
 # Descriptives
 column: Column

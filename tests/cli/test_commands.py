@@ -8,7 +8,7 @@ CONSTANT = "datasets: {d: flat.csv}\nanalyses: {t: {type: t_test, y: y}}"
 def test_run_writes_three_files_that_are_the_same_bytes_every_time(cli, project, tmp_path):
     project()
     for out in ("one", "two"):
-        done = cli("run", "spec.yaml", "--out", out, "--quiet", SOURCE_DATE_EPOCH="86400")
+        done = cli("run", "spec.yaml", "--out", out, "--quiet", "--no-cache", SOURCE_DATE_EPOCH="86400")
         assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     for name in ("spec.html", "spec.pdf", "spec.json"):
         assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "two" / name).read_bytes()
@@ -47,11 +47,7 @@ def test_check_and_plan_write_nothing(cli, project, tmp_path):
     before = set(tmp_path.rglob("*"))
     assert cli("check", "spec.yaml").stdout == "ok spec.yaml: 1 analysis; d: 6 rows\n"
     plan = cli("plan", "spec.yaml").stdout
-    assert re.findall(r"^  (\w+) +(\w+)", plan, re.MULTILINE)[:3] == [
-        ("read", "d"),
-        ("compute", "m"),
-        ("write", "html"),
-    ]
+    assert re.findall(r"^  (\w+) +(\w+)", plan, re.MULTILINE) == [("read", "d"), ("compute", "m"), ("write", "reports")]
     assert set(tmp_path.rglob("*")) == before
 
 

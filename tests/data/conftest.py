@@ -1,6 +1,6 @@
 import pytest
 
-from reportgen.execution.preparation import prepare
+from reportgen.execution.preparation import Request, prepare
 
 
 @pytest.fixture
@@ -14,6 +14,7 @@ def read(tmp_path):
             "datasets": {"d": {"path": tmp_path / name, **dataset}},
             "analyses": {"a": analysis or {"type": "regression", "x": "x", "y": "y"}},
         }
-        return prepare(spec, {}).plan.tasks[0].table
+        planner = prepare(spec, Request()).planner
+        return planner.plan(planner.whole).tasks[0].table
 
     return load

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
-from reportgen.execution.preparation import prepare
+from reportgen.execution.preparation import Request, prepare
 
 CLEAN = "x,y,place\n1,1234.5,Zürich\n2,-0.25,Genève\n3,,Zürich\n"
 GERMAN = "x;y;place\n1;1.234,5;Zürich\n2;-0,25;Genève\n3;;Zürich\n"
@@ -61,7 +61,8 @@ def test_parquet_reads_like_the_clean_file_whatever_its_path(read, tmp_path):
 @pytest.mark.parametrize("kind", [dict, pd.DataFrame])
 def test_a_frame_reads_like_the_clean_file(kind):
     frame = kind({"x": [1, 2, 3], "y": [1234.5, -0.25, None], "place": ["Zürich", "Genève", "Zürich"]})
-    assert_is_the_clean_table(prepare({"analyses": {"a": BY_PLACE}}, {"d": frame}).plan.tasks[0].table)
+    planner = prepare({"analyses": {"a": BY_PLACE}}, Request(frames={"d": frame})).planner
+    assert_is_the_clean_table(planner.plan(planner.whole).tasks[0].table)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,12 @@
 import pytest
 
 import reportgen
-from reportgen.execution.preparation import prepare
+from reportgen.execution.preparation import Request, prepare
+
+
+def plan_of(spec):
+    planner = prepare(spec, Request()).planner
+    return planner.plan(planner.whole)
 
 
 def problems_of(path):
@@ -116,9 +121,9 @@ def test_scalars_take_their_type_from_the_schema(project, tmp_path):
         analyses:
           1.50: {type: correlation, columns: [NO, 010, 10:30], method: pearson, seed: 010}
     """)
-    plan = prepare(spec, {}).plan
+    plan = plan_of(spec)
     (task,) = plan.tasks
-    assert (plan.title, task.name, task.options.columns) == ("2024", "1.50", ("NO", "010", "10:30"))
+    assert (plan.heading.title, task.name, task.options.columns) == ("2024", "1.50", ("NO", "010", "10:30"))
     assert (task.options.confidence, task.options.seed, task.options.method) == (0.9, 10, ("pearson",))
 
 
@@ -130,7 +135,7 @@ def test_merge_keys_and_an_analysis_override_what_is_beneath(project):
           a: &base {type: t_test, y: y, mu: 1}
           b: {mu: 2, <<: *base, confidence: 0.99}
     """)
-    assert [(task.options.mu, task.options.confidence) for task in prepare(spec, {}).plan.tasks] == [
+    assert [(task.options.mu, task.options.confidence) for task in plan_of(spec).tasks] == [
         (1, 0.8),
         (2, 0.99),
     ]
@@ -140,9 +145,28 @@ def test_merge_keys_and_an_analysis_override_what_is_beneath(project):
 def test_a_spec_saved_on_windows(project, tmp_path, encoding):
     text = "title: Größe in Zürich\r\ndatasets: {d: .\\data.csv}\r\nanalyses: {a: {type: describe}}\r\n"
     (tmp_path / "windows.yaml").write_bytes(text.encode(encoding))
-    assert prepare(tmp_path / "windows.yaml", {}).plan.title == "Größe in Zürich"
+    assert plan_of(tmp_path / "windows.yaml").heading.title == "Größe in Zürich"
 
 
 def test_a_dict_has_its_problems_placed_by_key():
     with pytest.raises(reportgen.InputError, match=r"spec\.analyses\.a\.colums: Unknown key"):
         reportgen.run({"analyses": {"a": {"type": "describe", "colums": "x"}}}, data={"d": {"x": [1]}})
+
+
+def test_extends_merges_a_spec_underneath_with_its_own_paths(project, tmp_path):
+    (tmp_path / "sub").mkdir()
+    project(
+        "title: Base\nauthor: Us\ndatasets: {d: data.csv}\n"
+        "analyses: {a: {type: t_test, y: y, mu: 1}, b: {type: describe}}",
+        "base.yaml",
+    )
+    child = "extends: ../base.yaml\ntitle: Child\ndatasets: {d: {where: x > 2}}\nanalyses: {a: {mu: 2}, b: }"
+    plan = plan_of(project(child, "sub/child.yaml"))
+    assert (plan.heading.title, plan.heading.author) == ("Child", "Us")
+    assert [(task.options.mu, task.table.row_count) for task in plan.tasks] == [(2, 4)]
+
+
+def test_a_problem_in_an_extended_spec_is_placed_there(project):
+    base = project("datasets: {d: data.csv}\nanalyses: {a: {type: t_test, y: yy}}", "base.yaml")
+    assert [(each.file, each.line) for each in problems_of(project("extends: base.yaml"))] == [(str(base), 2)]
+    assert "without end" in str(problems_of(project("extends: spec.yaml"))[0])

@@ -53,6 +53,9 @@ class Options(Analysis):
             )
             yield Objection(("method",), message, "Use `spearman` with `control`.")
 
+    def is_key(self, name: str, term: str) -> bool:
+        return name == self.method[0] and bool(self.columns or not term)
+
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         numbers = [use for key in ("x", "y", "columns", "control") for use in self.named(key, "number")]
         return numbers + self.named("group", "category")

@@ -154,7 +154,7 @@ def _listed_rows(
         "studentised_residual": studentised(rows.standardised[places], fit.df_error) * (residuals != 0),
         "cooks_distance": rows.cooks_distance[places] * (residuals != 0),
     }
-    terms = [f"row {position + 1}" for position in sample.in_table(places)]
+    terms = [f"row {sample.table.number_of(position)}" for position in sample.in_table(places)]
     estimates = [
         Estimate(name, term, float(values[i])) for i, term in enumerate(terms) for name, values in columns.items()
     ]

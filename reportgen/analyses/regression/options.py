@@ -29,6 +29,9 @@ class Options(Analysis):
                         message = f"`{key}` takes a value of {quoted(wanted)}, not of {quoted(name)}."
                         yield Objection((key, index, name), message, suggestion(name, [wanted]))
 
+    def is_key(self, name: str, term: str) -> bool:
+        return name == "coefficient" and term != "(intercept)"
+
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("y", "number") + self.named("x", "number")
 

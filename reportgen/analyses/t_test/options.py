@@ -37,6 +37,9 @@ class Options(Analysis):
         if self.equal_variance and self.design != "independent":
             yield Objection(("equal_variance",), "`equal_variance` is for two independent groups.", "Remove it.")
 
+    def is_key(self, name: str, term: str) -> bool:
+        return name in ("mean", "difference")
+
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("y", "number") + self.named("group", "category") + self.named("subject", "category")
 
@@ -51,7 +54,6 @@ class Options(Analysis):
             yield from undeclared_order(table, self.group, purpose)
         if self.subject and len(levels) <= 2 and (twins := table.first_repeat([self.subject, self.group], self.y)):
             subject, level = (table[name].levels[table[name].values[twins[0]]] for name in (self.subject, self.group))
-            message = (
-                f"The subject {quoted(subject)} has {quoted(level)} twice: data rows {twins[0] + 1} and {twins[1] + 1}."
-            )
+            first, second = map(table.number_of, twins)
+            message = f"The subject {quoted(subject)} has {quoted(level)} twice: data rows {first} and {second}."
             yield Objection(("subject",), message, "Keep one row for each subject and level.")

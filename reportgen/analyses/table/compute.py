@@ -7,7 +7,7 @@ from reportgen.table import Table
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:
-    rows = Rows(table.row_count).without(Dropped("limit", max(table.row_count - options.limit, 0)))
+    rows = Rows.of(table).without(Dropped("limit", max(table.row_count - options.limit, 0)))
     if not rows.used:
         return Result.undefined(rows, "too_few_rows", needed=1)
     spelling = {name.casefold(): name for name in table.columns}

@@ -12,9 +12,13 @@ from reportgen.result import Result, Rows
 
 
 def parts(composer: Composer[Options]) -> Parts:
-    quotable = {name: QuotedAnalysis(name, composed) for name, composed in composer.quotable.items()}
+    quotable = {name: QuotedAnalysis(name, composed) for name, composed in composer.context.quotable.items()}
     try:
-        source = sandbox().from_string(composer.options.body).render({ALL_ANALYSES: quotable} | quotable)
+        source = (
+            sandbox()
+            .from_string(composer.options.body)
+            .render({ALL_ANALYSES: quotable, **quotable, **composer.context.values})
+        )
     except NoAnswer as error:
         raise Unanswerable(Result.undefined(Rows(), "quotes_nothing", analysis=str(error))) from None
     except (TemplateError, ValueError, TypeError, ArithmeticError) as error:

@@ -1,0 +1,124 @@
+"""One key estimate across the groups of a batch."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reportgen.charts import geometry
+from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
+from reportgen.numeric.heterogeneity import heterogeneity, standing_out
+from reportgen.numeric.inference import adjusted_p_values
+from reportgen.result import Check, Estimate, Result, Rows, Test
+
+CORRELATIONS = ("pearson", "spearman", "kendall")
+MOST_NAMED_GROUPS = 42
+
+
+@dataclass
+class Series:
+    analysis: str
+    title: str
+    name: str
+    term: str
+    arms: tuple[str, ...]
+    estimates: dict[int, Estimate] = field(default_factory=dict)
+    """By the place of the report, and each with its group as the term."""
+    df: dict[int, float] = field(default_factory=dict)
+    doubted: set[int] = field(default_factory=set)
+
+
+def series_of(reports: Sequence[Mapping[str, Any]], analyses: Sequence[str]) -> list[Series]:
+    found: dict[tuple[Any, ...], Series] = {}
+    for place, report in enumerate(reports):
+        for analysis, entry in report["analyses"].items():
+            for row in entry["estimates"]:
+                key = analysis, entry["title"], row["name"], row["term"], row["arms"]
+                series = found.get(key) or found.setdefault(key, Series(*key))
+                low = -math.inf if row["low"] is None and row["high"] is not None else row["low"]
+                high = math.inf if row["high"] is None and row["low"] is not None else row["high"]
+                se, low, high = (math.nan if value is None else value for value in (row["se"], low, high))
+                series.estimates[place] = Estimate("group", report["name"], row["value"], se, low, high)
+                series.df[place] = row["df"]
+                if entry["trust"] == "problem":
+                    series.doubted.add(place)
+    return sorted(found.values(), key=lambda series: analyses.index(series.analysis))
+
+
+def compare(series: Series, reports: int, alpha: float) -> Result:
+    """An estimate that a check calls a problem, or that has no standard error, is shown but not tested."""
+    places = [place for place, each in series.estimates.items() if each.se > 0 and place not in series.doubted]
+    tested = [series.estimates[place] for place in places]
+    values, se = np.array([each.value for each in tested]), np.array([each.se for each in tested])
+    df = np.array([series.df[place] for place in places], dtype=float)
+    scaled = values
+    if series.name in CORRELATIONS:
+        inside = np.clip(values, -1 + 1e-16, 1 - 1e-16)
+        scaled, se, df = np.arctanh(inside), se / (1 - inside**2), np.full(len(df), math.inf)
+
+    everyone = sorted(series.estimates, key=lambda place: series.estimates[place].value)
+    shown = tested or list(series.estimates.values())
+    median = float(np.median([each.value for each in shown]))
+    estimates, tests, standouts = [Estimate("median", "", median), *series.estimates.values()], [], []
+    if len(tested) > 1:
+        found = heterogeneity(scaled, se, df)
+        estimates.append(Estimate("i_squared", "", found.i_squared))
+        tests.append(Test("cochran_q", "", found.q, (len(tested) - 1,), found.p, "calibrated for small groups"))
+    if len(tested) > 2:
+        p = standing_out(scaled, se, df)
+        adjusted = adjusted_p_values(p, "fdr")
+        for each, raw, corrected in zip(tested, p.tolist(), adjusted.tolist(), strict=True):
+            tests.append(
+                Test("stands_out", each.term, each.value - median, (), raw, "against the median", p_adjusted=corrected)
+            )
+        standouts = [places[i] for i in np.argsort(p, kind="stable") if adjusted[i] < alpha]
+
+    facts = {
+        "name": series.name,
+        "term": series.term,
+        "arms": series.arms,
+        "title": series.title,
+        "tested": len(tested),
+        "lowest": min(shown, key=lambda each: each.value),
+        "highest": max(shown, key=lambda each: each.value),
+        "margin": float(np.median([each.margin for each in shown if each.margin > 0] or [math.nan])),
+        "standouts": [series.estimates[place] for place in standouts],
+        "named": len(everyone) <= MOST_NAMED_GROUPS,
+    }
+    doubted = [series.estimates[place].term for place in sorted(series.doubted)]
+    absent = reports - len(tested) - len(doubted)
+    verdict = Check(
+        "comparability", "caution" if doubted or absent else "ok", "groups", {"doubted": doubted, "absent": absent}
+    )
+    plot = _forest(series, everyone, standouts, median)
+    return Result(Rows(), tuple(estimates), tuple(tests), (verdict,), facts, {"forest": plot})
+
+
+def _forest(series: Series, ordered: list[int], standouts: list[int], median: float) -> Plot:
+    """A named row for each of a few groups; many stand side by side in order, with the exceptions named."""
+    named = len(ordered) <= MOST_NAMED_GROUPS
+    ordered = ordered[::-1] if named else ordered
+    estimates = [series.estimates[place] for place in ordered]
+    value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
+    at = np.arange(len(ordered), dtype=float) + (not named)
+    doubted = np.isin(ordered, list(series.doubted))
+    flagged = np.array([ordered.index(place) for place in standouts], dtype=np.intp)
+    # One tiny group's interval would otherwise squeeze all the others into a line.
+    ends = np.append(low, high)
+    ends = np.append(value, np.quantile(ends[np.isfinite(ends)], [0.03, 0.97]) if np.isfinite(ends).any() else [])
+    slack = 0.06 * float(np.ptp(ends)) or abs(median) / 10 or 1.0
+    scale = Scale(limits=(float(ends.min()) - slack, float(ends.max()) + slack))
+    layers: list[Layer] = [Rule("x" if named else "y", median)]
+    if named:
+        for rows in (doubted, ~doubted):
+            segments = geometry.segments(low[rows], at[rows], high[rows], at[rows])
+            layers.append(Line(*segments, "faint" if rows is doubted else "interval"))
+        layers += [Points(value[doubted], at[doubted]), Points(value[~doubted], at[~doubted], "estimate")]
+        layers.append(Points(value[flagged], at[flagged], "flagged"))
+        return Plot(tuple(layers), scale, Scale("category", tuple(each.term for each in estimates)))
+    layers.insert(0, Line(*geometry.segments(at, low, at, high), "crowd"))
+    layers += [Points(at[doubted], value[doubted], "faint"), Points(at[~doubted], value[~doubted])]
+    layers += geometry.named_points(at[flagged], value[flagged], [estimates[i].term for i in flagged])
+    return Plot(tuple(layers), Scale("count"), scale)

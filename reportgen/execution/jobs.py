@@ -1,0 +1,52 @@
+"""What goes to whoever builds a report, and what comes back. Only the caller touches the disk."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from reportgen.plan.tasks import Plan
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: "Plan"
+    known: Mapping[str, bytes]
+    """Results from the cache, by task."""
+
+
+@dataclass(frozen=True)
+class Built:
+    contents: Mapping[str, bytes] = field(default_factory=dict)
+    """By format. Empty if the job was lost."""
+    computed: Mapping[str, bytes] = field(default_factory=dict)
+    """New results for the cache, by task."""
+    troubles: tuple[str, ...] = ()
+    """Why a format that was asked for is missing."""
+
+
+class Executor(Protocol):
+    def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
+        """In any order. It takes jobs only a little faster than it finishes them."""
+
+
+def lost(reason: str) -> Built:
+    return Built(troubles=(f"The report was not built: {reason}.",))
+
+
+def carry_out(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
+    """Imports the heavy libraries only now, which a run that finds everything cached never does."""
+    from reportgen.execution.building import build, described
+
+    try:
+        return build(job, printer)
+    except Exception as error:
+        return lost(described(error))
+
+
+@dataclass(frozen=True)
+class InProcess:
+    printer: Callable[[str], bytes] | None = None
+
+    def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
+        return ((number, carry_out(job, self.printer)) for number, job in jobs)

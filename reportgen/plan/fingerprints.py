@@ -1,0 +1,47 @@
+"""Digests of what a report is made with."""
+
+import hashlib
+import platform
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from reportgen.resources import PACKAGE, TEMPLATES
+from reportgen.version import __version__
+
+_REPORTED = ("numpy", "scipy", "duckdb", "matplotlib", "weasyprint")
+_ALSO_USED = ("jinja2", "markdown-it-py", "pillow")
+
+
+def digest(value: object) -> str:
+    """Of plain values, whose repr is their whole content."""
+    return hashlib.sha256(repr(value).encode()).hexdigest()
+
+
+def _files_digest(root: Path, files: Iterable[Path]) -> str:
+    return digest(
+        [(path.relative_to(root).as_posix(), hashlib.sha256(path.read_bytes()).digest()) for path in sorted(files)]
+    )
+
+
+@cache
+def versions() -> dict[str, str]:
+    own = {"reportgen": __version__, "Python": platform.python_version()}
+    return own | {name: metadata.version(name) for name in _REPORTED}
+
+
+@cache
+def own_source() -> str:
+    return _files_digest(PACKAGE, PACKAGE.rglob("*.py"))
+
+
+@cache
+def templates() -> str:
+    """Like the code, they are read once in a process."""
+    return _files_digest(TEMPLATES, (path for path in TEMPLATES.rglob("*") if path.is_file()))
+
+
+@cache
+def software() -> str:
+    return digest((own_source(), versions(), [metadata.version(name) for name in _ALSO_USED]))

@@ -1,0 +1,157 @@
+"""Splits the data once, and makes each report's plan when it is asked for, so that memory does not grow with groups."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reportgen.data.names import folded
+from reportgen.data.selection import Split, kept_count, select, split
+from reportgen.data.stored import Stored, View
+from reportgen.plan.file_names import file_names
+from reportgen.plan.tasks import Heading, Plan, Task
+from reportgen.problems import InputError, Problem
+from reportgen.spec.model import MAX_REPORTS, Analysis, Format, Spec
+from reportgen.spec.placeholders import filled
+from reportgen.table import Table
+from reportgen.variable import Variable
+
+
+@dataclass(frozen=True)
+class Group:
+    values: Mapping[str, str] = field(default_factory=dict)
+    """Empty for the one report of a spec without a batch, and for a batch's overview."""
+    params: Mapping[str, str] = field(default_factory=dict)
+    rows: int = 0
+    """In the dataset that has most of them."""
+    file: str = ""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.values.values())
+
+
+class Planner:
+    def __init__(
+        self, spec: Spec, stored: Mapping[str, Stored], overrides: Mapping[str, str], formats: tuple[Format, ...]
+    ) -> None:
+        self.spec, self.stored, self.formats = spec, stored, formats
+        self.batch = spec.settings.batch
+        self.whole = Group(params={**spec.settings.params, **overrides})
+        self._views: dict[str, tuple[dict[str, str], View]] = {}
+        self._splits: dict[str, Split] = {}
+        self.groups = self._groups(overrides) if self.batch else []
+
+    @property
+    def ungrouped(self) -> dict[str, int]:
+        return {name: each.ungrouped for name, each in self._splits.items() if each.ungrouped}
+
+    def is_too_small(self, group: Group) -> bool:
+        return bool(self.batch and group.rows < self.batch.skip_below)
+
+    def _view(self, name: str, params: Mapping[str, str]) -> View:
+        stored = self.stored[name]
+        used = {param for expression in stored.expressions.values() for param in expression.params}
+        if lacking := sorted(used - params.keys()):
+            message = f"The overview has no value for the parameter {lacking[0]!r}."
+            raise InputError(self.spec.source.problem(("datasets", name), message, "Give it a default under `params`."))
+        relevant = {param: params[param] for param in used}
+        if name not in self._views or self._views[name][0] != relevant:
+            self._views[name] = relevant, stored.view(params, self.spec.source)
+        return self._views[name][1]
+
+    def _groups(self, overrides: Mapping[str, str]) -> list[Group]:
+        assert self.batch is not None
+        found: dict[tuple[str, ...], tuple[Mapping[str, str], int]] = {}
+        for name, own in self.batch.each.items():
+            params = {**self.spec.settings.params, **(own or {}), **overrides}
+            counts = {
+                key: kept_count(self._view(key, params), np.arange(each.row_count)) for key, each in self.stored.items()
+            }
+            filtered = [count for key, count in counts.items() if self.stored[key].dataset.where]
+            found[(name,)] = params, max(filtered or counts.values(), default=0)
+        for name in (name for name, stored in self.stored.items() if stored.by):
+            view = self._view(name, self.whole.params)
+            self._splits[name] = split(view)
+            for values, rows in self._splits[name].rows.items():
+                found[values] = self.whole.params, max(kept_count(view, rows), found.get(values, ({}, 0))[1])
+        if len(found) > MAX_REPORTS:
+            message = f"These columns make {len(found):,} groups; a batch takes at most {MAX_REPORTS:,}."
+            raise InputError(self.spec.source.problem(("batch", "by"), message, "Split by a coarser column."))
+        return [
+            Group(dict(zip(self.batch.keys, values, strict=True)), params, rows, file)
+            for (values, (params, rows)), file in zip(found.items(), file_names(list(found)), strict=True)
+        ]
+
+    def analyses_for(self, group: Group) -> dict[str, Analysis]:
+        elsewhere = ("overview" if group.values else "groups") if self.batch else None
+        return {name: options for name, options in self.spec.analyses.items() if options.scope != elsewhere}
+
+    def plan(self, group: Group, overview: Mapping[str, Any] | None = None) -> Plan:
+        analyses, values = self.analyses_for(group), tuple(group.values.values())
+        tables: dict[str, Table] = {}
+        sources = {}
+        for name, stored in self.stored.items():
+            needed = any(each.reads_data and each.data == name for each in analyses.values())
+            if not needed and (group.values or (self.batch and self.batch.each)):
+                continue
+            view, rows = self._view(name, group.params), None
+            if values and name in self._splits:
+                rows = self._splits[name].rows.get(values, np.empty(0, dtype=np.intp))
+            elif values and self.batch and self.batch.each and view.kept is not None:
+                rows = np.flatnonzero(view.kept)
+            own, sources[name] = select(stored, view, rows, analyses)
+            tables |= own
+        tasks = tuple(
+            Task(name, options, tables.get(name, Table()), values)
+            for name, options in analyses.items()
+            if name in tables or not options.reads_data
+        )
+        epoch, settings = os.environ.get("SOURCE_DATE_EPOCH", ""), self.spec.settings
+        stamp = int(epoch) if epoch.isdecimal() and len(epoch) < 12 else None
+        batch = dict(group.values) or None
+        return Plan(
+            self._heading(group),
+            tasks,
+            sources,
+            batch,
+            group.params,
+            self.formats,
+            settings.output.paper,
+            stamp,
+            overview,
+        )
+
+    def label(self, key: str, capital: bool = True) -> str:
+        """Of one of the batch's columns."""
+        declared = (
+            column.label
+            for dataset in self.spec.datasets.values()
+            for name, column in dataset.columns.items()
+            if folded(name) == folded(key)
+        )
+        variable = Variable(key, next(filter(None, declared), ""))
+        return variable.heading if capital else variable.label
+
+    def _heading(self, group: Group) -> Heading:
+        settings, keys = self.spec.settings, self.batch.keys if self.batch else ()
+        values = {
+            "batch": group.values or {key: f"each {self.label(key, capital=False)}" for key in keys},
+            "params": {name: f"each {name}" for name in settings.param_names} | dict(group.params),
+        }
+        title, subtitle, author = (
+            filled(text, values) for text in (settings.title, settings.subtitle, settings.author)
+        )
+        words = self.spec.name.replace("_", " ")
+        named = self.batch and self.batch.by
+        described = (
+            ", ".join(f"{self.label(key)}: {value}" for key, value in group.values.items()) if named else group.name
+        )
+        return Heading(title or words[:1].upper() + words[1:], subtitle, author, described)
+
+    def objections(self, group: Group) -> Iterator[Problem]:
+        for task in self.plan(group).tasks:
+            for each in task.options.objections(task.table):
+                yield self.spec.source.problem(("analyses", task.name, *each.keys), each.message, each.remedy)
