@@ -22,3 +22,11 @@ analyses:
     x: speed
     predict: [{speed: 15}, {speed: 21}]
     solve: {dist: 50}
+    matters: {speed: 2}
+  proportions:
+    type: regression
+    title: The same on logarithmic scales
+    y: dist
+    x: speed
+    log: [dist, speed]
+    standard_errors: hc3

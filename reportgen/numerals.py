@@ -28,7 +28,10 @@ def fixed(value: float, decimals: int, grouped: bool = True) -> str:
     if value == 0:
         return f"{0:.{decimals if 0 <= decimals <= 6 else 0}f}"
     if round(value, decimals) == 0:
-        decimals = decimals_for(value, 1)
+        asked, decimals = decimals, decimals_for(value, 1)
+        # Beside neighbours that are written out, such as its interval's other end, it is written out too.
+        if 0 <= asked <= 6 and decimals <= 8:
+            return f"{value:.{decimals}f}".replace("-", MINUS)
     decimals = min(decimals, decimals_for(value, _MOST_DIGITS))
     value = round(value, decimals)
     digits = power_of(value) + decimals + 1

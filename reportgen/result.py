@@ -61,6 +61,8 @@ class Check:
     """Which of the check's sentences applies."""
     facts: Mapping[str, Any] = field(default_factory=dict)
     rows: tuple[RowName, ...] = ()
+    applies: bool = True
+    """False if the spec gives it nothing to check. It is then in the results, but not on the page or in the verdict."""
 
 
 @dataclass(frozen=True)
@@ -126,4 +128,4 @@ class Result:
     @property
     def verdict(self) -> Verdict | None:
         """The worst of the checks'."""
-        return max((each.verdict for each in self.checks), key=VERDICTS_BEST_FIRST.index, default=None)
+        return max((each.verdict for each in self.checks if each.applies), key=VERDICTS_BEST_FIRST.index, default=None)

@@ -66,6 +66,10 @@ class Table:
     def __getitem__(self, name: str) -> Column:
         return self.columns[name]
 
+    def spelling(self, name: str) -> str:
+        """The key of a column that the spec also names in another letter case."""
+        return name if name in self.columns else next(key for key in self.columns if key.casefold() == name.casefold())
+
     def row_names(self, rows: Iterable[int]) -> list[RowName]:
         """Each row's id or, where it has none, its 1-based number among the data rows."""
         return [", ".join(filter(None, (values[row] for values in self.ids))) or self.number_of(row) for row in rows]

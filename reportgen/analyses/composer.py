@@ -22,7 +22,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
 from reportgen.document.wording import Wording, term
-from reportgen.result import Result, Test
+from reportgen.result import VERDICTS_BEST_FIRST, Result, Test
 from reportgen.spec.model import Analysis
 from reportgen.variable import Variable
 
@@ -52,6 +52,7 @@ class Composed:
     result: Result
     section: Section
     headline: str
+    check_messages: Mapping[str, str] = field(default_factory=dict)
 
 
 class Unanswerable(Exception):
@@ -160,16 +161,21 @@ def compose(options: Analysis, result: Result, context: Context) -> Composed:
 
 def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: str = "") -> Composed:
     result, words = composer.result, composer.words
-    checks: list[Block] = []
-    if result.checks:
-        check_words = composer.wording("checks")
-        lines = (
-            CheckLine(each.name, term(f"check_{each.name}"), each.verdict, check_words.say("message", found=each))
-            for each in result.checks
-        )
-        checks = [Heading(term("checks")), Checks(tuple(lines))]
+    check_words = composer.wording("checks") if result.checks else words
+    messages = {each.name: check_words.say("message", found=each) for each in result.checks}
+    lines = [
+        CheckLine(term(f"check_{each.name}"), each.verdict, messages[each.name])
+        for each in result.checks
+        if each.applies
+    ]
+    lines.sort(key=lambda line: -VERDICTS_BEST_FIRST.index(line.verdict) * (line.verdict in ("caution", "problem")))
+
+    def listed(shown: list[CheckLine]) -> list[Block]:
+        return [Heading(term("checks")), Checks(tuple(shown))] if shown else []
+
     body = map(Paragraph, words.paragraphs("body")) if words.has("body") else ()
-    blocks = (*parts.main, *body, *parts.tables, *checks, *parts.diagnostics)
+    blocks = (*parts.main, *body, *parts.tables, *listed(lines), *parts.diagnostics)
+    brief = (*parts.main, *listed([line for line in lines if line.verdict != "ok"])) if parts.is_finding else None
     headline = words.say("headline") if parts.headline is None else parts.headline
     method = words.say("method") if words.has("method") else ""
     doubts = (each for each in result.checks if each.verdict == result.verdict in ("caution", "problem"))
@@ -177,6 +183,9 @@ def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: st
     shown = headline if parts.is_finding else ""
     return Composed(
         result,
-        Section(title, shown, result.verdict or "unchecked", blocks, parts.is_finding, concerns, method, row_account),
+        Section(
+            title, shown, result.verdict or "unchecked", blocks, parts.is_finding, concerns, method, row_account, brief
+        ),
         headline,
+        messages,
     )

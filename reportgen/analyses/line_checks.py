@@ -20,7 +20,7 @@ from reportgen.analyses.sample_checks import (
     stray_rows,
 )
 from reportgen.numeric.arrays import Floats, Integers, Mask
-from reportgen.numeric.curve import Curve, fit_curve
+from reportgen.numeric.curve import Curve, fit_curve, powers
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.residuals import cooks_contour
 from reportgen.numeric.spread import spread_along
@@ -56,14 +56,20 @@ class Scatter:
         grid = np.linspace(x.min(), x.max(), 80)
         return grid, self.curve.at(grid)
 
-    def leftovers(self) -> Floats:
-        """The examined rows' residuals, from the curve if there is one to speak of."""
-        if self.curve is None:
-            return least_squares(self.x[None, self.examined], self.y[self.examined]).residuals
-        return (self.curve.fit if _is_curved(self.curve) else self.curve.line).residuals
+    @property
+    def degree(self) -> int:
+        return int(self.line.kept.max()) + 1
+
+    def leftovers_at(self, rows: Integers | Mask) -> Floats:
+        """Residuals from the fit to the examined rows, which is the curve if there is one to speak of."""
+        x, y = self.x[rows], self.y[rows]
+        if self.curve and is_curved(self.curve):
+            return np.zeros(len(y)) if self.curve.fit.exact else y - self.curve.at(x)
+        fit = least_squares(powers(self.x[self.examined], self.degree), self.y[self.examined])
+        return np.zeros(len(y)) if fit.exact else y - fit.predict(powers(x, self.degree))
 
 
-def _all_but(rows: Integers, n: int) -> Mask:
+def all_but(rows: Integers, n: int) -> Mask:
     mask = np.ones(n, dtype=bool)
     mask[rows] = False
     return mask
@@ -73,29 +79,29 @@ def _curve_verdict(curve: Curve) -> Verdict:
     return thresholds.CURVE.verdict(curve.p, curve.share_of_residuals, curve.fit.n)
 
 
-def _is_curved(curve: Curve | None) -> bool:
+def is_curved(curve: Curve | None) -> bool:
     return curve is not None and _curve_verdict(curve) in ("caution", "problem")
 
 
 def examine(x: Floats, y: Floats, line: Fit, rng: np.random.Generator) -> Scatter:
-    n = len(x)
+    n, degree = len(x), int(line.kept.max()) + 1
     chosen = rng.choice(n, thresholds.EXAMINED_ROWS, replace=False) if n > thresholds.EXAMINED_ROWS else np.arange(n)
 
     def without(apart: Integers, lone: bool = False) -> Scatter:
         examined = chosen[~np.isin(chosen, apart)] if len(apart) else chosen
-        return Scatter(x, y, line, apart, lone, lone, fit_curve(x[examined], y[examined]), examined)
+        return Scatter(x, y, line, apart, lone, lone, fit_curve(x[examined], y[examined], degree), examined)
 
     farthest = np.array([line.leverage.argmax()])
-    if line.leverage[farthest[0]] >= thresholds.LEVERAGE_PROBLEM and n >= 5:
+    if line.leverage[farthest[0]] >= thresholds.LEVERAGE_PROBLEM and n >= 5 * degree:
         return without(farthest, lone=True)
-    scatter = without(stray_rows(y, x[None]))
-    if len(scatter.apart) and _is_curved(scatter.curve):
+    scatter = without(stray_rows(y, powers(x, degree)))
+    if len(scatter.apart) and is_curved(scatter.curve):
         # The ends of a bend are far from any line, so what stands apart is judged again from the curve.
         whole = without(np.empty(0, dtype=np.intp))
-        if whole.curve and _is_curved(whole.curve):
+        if whole.curve and is_curved(whole.curve):
             apart = np.intersect1d(scatter.apart, stray_rows(y - whole.curve.at(x)))
             return without(apart) if len(apart) else whole
-    if not len(scatter.apart) and n >= 10 and _pulls(line, int(farthest[0])):
+    if not len(scatter.apart) and n >= 10 * degree and _pulls(line, int(farthest[0])):
         return replace(scatter, apart=farthest, pulls=True)
     return scatter
 
@@ -117,13 +123,13 @@ def linearity_check(scatter: Scatter) -> Check:
     if curve is None:
         x = scatter.x[scatter.examined]
         distinct = len(np.unique(x))
-        if distinct == 2:
+        if 1 < distinct <= scatter.degree + 1:
             return Check("linearity", "ok", "two_values", facts)
         if distinct > 2 and n > 4:
             return Check("linearity", "ok", "straight", facts)
         return Check("linearity", "unknown", "few", facts)
     verdict = _curve_verdict(curve)
-    if not _is_curved(curve):
+    if not is_curved(curve):
         return Check("linearity", verdict, "straight" if verdict == "ok" else "few", facts)
     if curve.fit.r_squared - curve.line.r_squared < thresholds.CURVE_GAIN:
         verdict = "caution"
@@ -144,9 +150,9 @@ def outliers_check(
     lone = scatter.pulls
     if not len(apart):
         return no_outliers(len(x))
-    rest = _all_but(apart, len(x))
-    without, others = refit(rest), least_squares(x[None, rest], y[rest])
-    inflation = line.sigma / others.sigma if others.sigma else math.inf
+    rest = all_but(apart, len(x))
+    without, others = refit(rest), least_squares(powers(x[rest], scatter.degree), y[rest])
+    inflation = line.sigma / others.sigma if others.sigma > 0 else math.inf
     verdict = outlier_verdict(reported, without, inflation if scatter_matters else 1)
     if not scatter_matters and verdict == "problem" and without.defined and without.value * reported.value > 0:
         # Ranks already bound a row's pull. It misleads only if the finding would not stand without it.
@@ -154,7 +160,7 @@ def outliers_check(
     if lone and scatter_matters:
         overturned = without.has_interval and side_of(reported, 0) != side_of(without, 0)
         verdict = "problem" if scatter.lone or (overturned and verdict == "problem") else "caution"
-    errors = y[apart] - others.predict(x[None, apart])
+    errors = y[apart] - others.predict(powers(x[apart], scatter.degree))
     return outlier_check(
         verdict,
         "lone" if lone else "apart",
@@ -171,7 +177,7 @@ def outliers_check(
 
 def spread_check(scatter: Scatter) -> tuple[Check, Floats]:
     """Also the residuals with any unequal spread taken out, for the next check."""
-    residuals, facts = scatter.leftovers(), {"sampled": scatter.sampled}
+    residuals, facts = scatter.leftovers_at(scatter.examined), {"sampled": scatter.sampled}
     spread = spread_along(scatter.x[scatter.examined], residuals)
     if spread is None:
         return Check("equal_variance", "unknown", "few", facts), residuals

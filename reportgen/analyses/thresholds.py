@@ -35,14 +35,14 @@ def nothing_seen(n: int) -> Verdict:
 
 
 # Size: the share of the line's residual variance that a curve accounts for.
-CURVE = Scale(0.02, 0.03, 0.003, 0.10)
+CURVE = Scale(0.025, 0.03, 0.006, 0.10)
 
 # A curve that adds less than this to R squared leaves the line a fair summary, however clear it is.
 CURVE_GAIN = 0.01
 
 # Size: the widest band's standard deviation over the narrowest's. At 2, a nominal 95% prediction interval covers
 # about 87% at the wide end.
-SPREAD = Scale(0.01, 1.5, 0.001, 2.2)
+SPREAD = Scale(0.01, 1.5, 0.003, 2.2)
 
 # Size: skewness over the root of n, which is what upsets a t interval. At 0.1 one tail errs about 3.5% of the time
 # and not 2.5%; at 0.3, about 6%.
@@ -76,3 +76,37 @@ COOKS_DISTANCE = 1.0
 # The share of a column that is missing. Beyond a half, the summary describes a minority.
 MISSING_CAUTION = 0.10
 MISSING_PROBLEM = 0.50
+
+# Size: the residuals' correlation with their predecessors. At 0.3, a trend's standard error is a quarter too small.
+AUTOCORRELATION = Scale(0.01, 0.15, 0.001, 0.3)
+
+# From here residuals wander without returning, and no standard error repairs the fit.
+WANDERING = 0.9
+
+# Size: the product of two series' autocorrelations. At 0.25, they hold only 60% of the information that n suggests.
+SHARED_DRIFT = Scale(0.05, 0.1, 0.01, 0.25)
+
+# Size: dependence of any shape, on the scale of a correlation. It is hidden only behind a weak correlation.
+DEPENDENCE = Scale(0.01, 0.3, 0.001, 0.4)
+WEAK_CORRELATION = 0.3
+
+# Patterns too fine for a grid are looked for up to this many rows. Their size is unknown, so they only earn a caution.
+HUDDLING_ROWS = 300
+HUDDLING_P = 0.005
+
+# Size: by what factor the Fisher interval is too narrow for data of this shape.
+NARROW_INTERVAL = Scale(0.01, 1.3, 0.001, 1.8)
+
+# With fewer rows, a result rests on assumptions that cannot be seen; with fewer df, the scatter is a guess.
+FEW_ROWS = 10
+FEWEST_DF = 3
+
+# Clustered standard errors run small below the first number of clusters, and badly so below the second.
+CLUSTERS = (30, 10)
+
+# A refit changes the conclusion outright if its p-value is this many times past the level; it collapses beyond this p.
+MARGINAL_FACTOR = 2.0
+COLLAPSED_P = 0.3
+
+# Above this many rows, no single row can change a conclusion without being an outlier, so none is left out on trial.
+REFITTED_ROWS = 100_000

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from reportgen.document.blocks import TRUST_BEST_FIRST
-from reportgen.result import VERDICTS_BEST_FIRST
 from reportgen.spec.model import Analysis
 
 MOST_KEY_ESTIMATES = 6
@@ -22,7 +21,7 @@ def summarise(results: Mapping[str, Any], analyses: Mapping[str, Analysis]) -> d
 
 
 def _summary(entry: Mapping[str, Any], options: Analysis) -> dict[str, Any]:
-    verdict = max((check["verdict"] for check in entry["checks"]), key=VERDICTS_BEST_FIRST.index, default="unchecked")
+    verdict = entry["verdict"] or "unchecked"
     keys = [row for row in entry["estimates"] if options.is_key(row["name"], row["term"]) and row["value"] is not None]
     # A difference is comparable only with one between the same two levels.
     arms = tuple(row["term"] for row in entry["estimates"] if row["name"] == "group_mean")

@@ -68,6 +68,8 @@ class _Loader:
         for name, options in dataset.columns.items():
             if (position := self._position(name, (*self._keys, "columns", name))) is not None:
                 self._options[position] = options
+        if dataset.time and self._position(dataset.time, (*self._keys, "time")) is None:
+            raise InputError
         offered = [name for position, name in enumerate(self._header.names) if name and position not in (*ids, *by)]
         uses = {
             key: [(use, self._position(use.name, ("analyses", key, *use.keys))) for use in analysis.uses(offered)]

@@ -60,7 +60,6 @@ class Figures:
 
 @dataclass(frozen=True)
 class CheckLine:
-    name: str
     title: str
     verdict: Verdict
     message: str
@@ -114,6 +113,8 @@ class Section:
     """The titles of the checks that earned a caution or a problem."""
     method: str = ""
     row_account: str = ""
+    brief: tuple[Block, ...] | None = None
+    """What a brief report keeps, if that is less."""
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ _FILTERS: dict[str, Any] = {
     "date": numerals.date,
     "df": numerals.degrees_of_freedom,
     "exact": numerals.exact,
+    "exp": math.exp,
     "fixed": numerals.fixed,
     "of": lambda key, mapping: mapping[key],
     "of_label": lambda name, columns: columns[name].label if name in columns else name,
@@ -43,4 +44,5 @@ def environment() -> ImmutableSandboxedEnvironment:
     )
     found.filters.update(_FILTERS)
     found.tests["finite"] = math.isfinite
+    found.tests["has_problem"] = lambda name, check: bool(check(name)) and check(name).verdict == "problem"
     return found

@@ -109,7 +109,8 @@ def _compute(task: Task) -> Result:
 
 
 def _render(section: Section, plan: Plan) -> _Rendered:
-    return _Rendered(section, render_blocks(section.blocks, plan.formats))
+    shown = section.brief if plan.brief and section.brief is not None else section.blocks
+    return _Rendered(section, render_blocks(shown, plan.formats))
 
 
 def _provenance(plan: Plan, now: datetime) -> dict[str, Any]:

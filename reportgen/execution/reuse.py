@@ -18,7 +18,7 @@ _CHANGES = {
     "results": "a result changes",
     "sources": "the data source changed",
     "wording": "titles, labels, notes or parameters changed",
-    "layout": "the paper or the time stamp changed",
+    "layout": "the paper, detail or time stamp changed",
     "templates": "a template changed",
     "groups": "a group changed",
 }

@@ -72,15 +72,6 @@ class Fit:
         return self.ssm / self.df_model / self.mse
 
     @property
-    def slope_se(self) -> Floats:
-        return self.sigma * np.linalg.norm(self.inverse, axis=1) / self.scales
-
-    @property
-    def intercept_se(self) -> float:
-        origin = self.inverse.T @ (self.centres / self.scales)
-        return self.sigma * math.sqrt(1 / self.n + origin @ origin)
-
-    @property
     def basis(self) -> Floats:
         """Q transposed: orthonormal rows that span the centred predictors."""
         return self.inverse.T @ self.scaled
@@ -93,9 +84,12 @@ class Fit:
     def predict(self, predictors: Floats) -> Floats:
         return self.mean + self.slopes @ (predictors[self.kept] - self.centres[:, None])
 
+    def basis_at(self, predictors: Floats) -> Floats:
+        return self.inverse.T @ ((predictors[self.kept] - self.centres[:, None]) / self.scales[:, None])
+
     def leverage_at(self, predictors: Floats) -> Floats:
         """The variance of the fitted value at new points, as a multiple of the error variance."""
-        basis = self.inverse.T @ ((predictors[self.kept] - self.centres[:, None]) / self.scales[:, None])
+        basis = self.basis_at(predictors)
         return 1 / self.n + np.einsum("ij,ij->j", basis, basis)
 
 

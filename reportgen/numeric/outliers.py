@@ -13,6 +13,9 @@ _TRIMMED_FIT_ROWS = 2000
 _TRIMMED_SHARE = 0.25
 _CONCENTRATION_STEPS = 3
 _MOST_OUTLYING_SHARE = 0.2
+_MEDIAN_DEVIATE = 0.6745
+_CROWDED = 200
+_FEWEST_IN_CROWD = 10
 
 
 def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> Integers:
@@ -25,7 +28,8 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
     most = min(max(int(_MOST_OUTLYING_SHARE * n), 1), n - parameters - 2)
     if most < 1:
         return np.empty(0, dtype=np.intp)
-    distances = np.abs(y - _trimmed_fit(predictors, y))
+    residuals = y - _trimmed_fit(predictors, y)
+    distances = np.abs(residuals)
     distances[distances <= NOISE * magnitude(y)] = 0
     ordered = np.sort(distances)
     farthest = ordered[::-1][: most + 1]
@@ -43,8 +47,27 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
         rows = np.flatnonzero(apart)
         errors = np.abs(y[rows] - rest.predict(predictors[:, rows]))
         confirmed = rows[errors > critical * rest.sigma * np.sqrt(1 + rest.leverage_at(predictors[:, rows]))]
-        if len(confirmed):
+        if 2 * len(confirmed) >= count:
             return confirmed[np.argsort(-distances[confirmed], kind="stable")]
+    cluster = _beyond_a_valley(residuals, ordered[n // 2] / _MEDIAN_DEVIATE, most)
+    return cluster[np.argsort(-distances[cluster], kind="stable")]
+
+
+def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
+    """A second crowd of rows. Among thousands, the two crowds' fringes meet, and there is no gap but only a dip."""
+    far = residuals[np.abs(residuals) > sd] / sd if sd > 0 and len(residuals) >= _CROWDED else np.empty(0)
+    for side in (1, -1):
+        counts = np.histogram(side * far, np.arange(1, 20.5, 0.5))[0]
+        for place in range(4, len(counts) - 1):
+            crowd, inside = counts[place + 1 :].sum(), counts[place - 4 : place].sum()
+            # A tail, even of whole numbers, thins out: it never holds more than the stretch before it.
+            if (
+                _FEWEST_IN_CROWD <= crowd <= most
+                and crowd > inside
+                and 5 * counts[place] < counts[place + 1 :].max() >= _FEWEST_IN_CROWD / 2
+            ):
+                deepest = place + int(counts[place : place + 2 + counts[place + 1 :].argmax()].argmin())
+                return np.flatnonzero(side * residuals > (1.25 + deepest / 2) * sd)
     return np.empty(0, dtype=np.intp)
 
 

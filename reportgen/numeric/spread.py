@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.numeric.arrays import Floats
 from reportgen.numeric.inference import f_p_value
 from reportgen.numeric.least_squares import least_squares
+from reportgen.numeric.ranks import midranks, tie_codes
 
 _ROWS_PER_BAND = 20
 _FEWEST_ROWS_IN_BAND = 5
@@ -28,7 +29,10 @@ class Spread:
 
 
 def spread_along(x: Floats, residuals: Floats) -> Spread | None:
-    """Brown and Forsythe's test over bands of about equal size. Tied x share a band. None without two bands."""
+    """Tests the distances from each band's median for any difference between bands, a trend, and a bow.
+
+    The p-value is the smallest, times three. Bands are of about equal size, and tied x share one. None without two.
+    """
     count = min(max(len(x) // _ROWS_PER_BAND, 2), _MOST_BANDS)
     edges: list[float] = []
     for edge in np.quantile(x, np.arange(1, count) / count, method="lower"):
@@ -42,8 +46,11 @@ def spread_along(x: Floats, residuals: Floats) -> Spread | None:
     members = [residuals[band == index] for index in range(len(edges) + 1)]
     sd = np.array([values.std(ddof=1) for values in members])
     distances = np.abs(residuals - np.array([np.median(values) for values in members])[band])
-    fit = least_squares((band == np.arange(1, len(members))[:, None]).astype(float), distances)
-    if not fit.sst:
+    shares = midranks(tie_codes(x)) / len(x)
+    designs = [(band == np.arange(1, len(members))[:, None]).astype(float), shares[None], np.abs(shares[None] - 0.5)]
+    # Roots of the distances are nearly normal, which the F test needs in small samples.
+    fits = [fit for design in designs if (fit := least_squares(design, np.sqrt(distances))).df_model]
+    if not fits[0].sst:
         return None
-    p = 0.0 if fit.exact else f_p_value(fit.f, fit.df_model, fit.df_error)
+    p = min(len(fits) * min(0.0 if fit.exact else f_p_value(fit.f, fit.df_model, fit.df_error) for fit in fits), 1)
     return Spread(sd, p, residuals / np.where(sd > 0, sd, 1)[band])

@@ -120,6 +120,7 @@ class Planner:
             group.params,
             self.formats,
             settings.output.paper,
+            settings.output.detail == "brief",
             stamp,
             overview,
         )

@@ -50,6 +50,7 @@ class Plan:
     params: Mapping[str, str]
     formats: tuple[Format, ...]
     paper: str
+    brief: bool
     epoch: int | None
     """The fixed time stamp, if there is one."""
     overview: Mapping[str, Any] | None = None
@@ -73,7 +74,7 @@ class Plan:
             "results": digest([task.key for task in self.tasks]),
             "sources": digest(self.sources),
             "wording": digest((self.heading, words, self.batch, self.params)),
-            "layout": digest((self.paper, self.epoch)),
+            "layout": digest((self.paper, self.brief, self.epoch)),
             "templates": templates(),
             "software": software(),
             "groups": digest(self.overview),

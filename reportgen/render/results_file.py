@@ -48,9 +48,6 @@ def encoded(results: Mapping[str, Any]) -> bytes:
 
 def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
     result, section = composed.result, composed.section
-    messages = {
-        line.name: line.message for block in section.blocks if isinstance(block, blocks.Checks) for line in block.lines
-    }
     dropped = [
         {"cause": each.cause, "column": each.column or None, "count": each.count} for each in result.rows.dropped
     ]
@@ -58,6 +55,8 @@ def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
         "type": kind,
         "title": section.title,
         "status": result.status,
+        "verdict": result.verdict,
+        "matters": result.facts.get("matters"),
         "rows": {"total": result.rows.total, "used": result.rows.used, "dropped": dropped},
         "headline": composed.headline,
         "text": "\n\n".join(filter(None, [section.headline, *_prose(section.blocks)])) or composed.headline,
@@ -79,7 +78,12 @@ def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
             for each in result.tests
         ],
         "checks": [
-            {"name": each.name, "verdict": each.verdict, "message": messages[each.name], "rows": list(each.rows)}
+            {
+                "name": each.name,
+                "verdict": each.verdict,
+                "message": composed.check_messages[each.name],
+                "rows": list(each.rows),
+            }
             for each in result.checks
         ],
     }

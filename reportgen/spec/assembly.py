@@ -37,7 +37,7 @@ def assemble(
     else:
         for name, content in settings.analyses.items():
             if analysis := _analysis(name, content, source, settings, types, declared, problems):
-                analyses[name] = analysis
+                analyses[name] = _ordered_in_time(analysis, datasets.get(analysis.data or ""))
     for name, analysis in analyses.items():
         quotable = [other for other in settings.analyses if _can_quote(analysis, analyses.get(other), settings)]
         for unknown in sorted(analysis.quotes() - set(quotable)):
@@ -45,6 +45,12 @@ def assemble(
             message = f"There is no analysis {quoted(unknown)} to quote{place}."
             problems.append(source.problem(("analyses", name, "body"), message, suggestion(unknown, quotable)))
     return Spec(source, settings, datasets, analyses), problems
+
+
+def _ordered_in_time(analysis: Analysis, dataset: Dataset | None) -> Analysis:
+    if dataset and dataset.time and getattr(analysis, "order_by", "") is None:
+        return analysis.model_copy(update={"order_by": dataset.time})
+    return analysis
 
 
 def _can_quote(text: Analysis, other: Analysis | None, settings: Settings) -> bool:

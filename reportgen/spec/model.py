@@ -80,6 +80,7 @@ class Dataset(Options):
     date_format: str | None = None
     missing: Many[Line] = ()
     id: Distinct[Name] = ()
+    time: Name | None = None
     columns: dict[Name, ColumnOptions] = Field(default_factory=dict)
     derive: dict[Name, Sql] = Field(default_factory=dict)
     where: Sql | None = None
@@ -98,6 +99,7 @@ class Dataset(Options):
 
 class Output(Options):
     formats: Annotated[Distinct[Format], Field(min_length=1)] = ("html", "pdf")
+    detail: Literal["full", "brief"] = "full"
     dir: RelativePath = "reports"
     paper: Annotated[
         Literal["A4", "letter"], BeforeValidator(lambda v: {"a4": "A4", "Letter": "letter"}.get(str(v), v))

@@ -34,11 +34,16 @@ verdict_caution: Caution
 verdict_problem: Problem
 
 # Checks
-check_linearity: Straight line
+check_linearity: Linearity
 check_outliers: Outliers
 check_equal_variance: Even scatter
 check_normality: Normality
 check_extrapolation: Range
+check_hidden_dependence: Hidden pattern
+check_independence: Independence
+check_collinearity: Distinct terms
+check_sample_size: Sample size
+check_robustness: Robustness
 check_comparability: Coverage
 check_missing: Missing values
 
@@ -150,7 +155,7 @@ pair: "{x} with {y}"
 
 # Regression
 term: Term
-intercept: Intercept
+logarithm: "log({label})"
 source: Source
 model: Model
 residual: Residual
@@ -164,6 +169,7 @@ studentised_residual: Studentised residual
 root_residual: √|standardised residual|
 leverage: Leverage
 cooks_distance: Cook's distance
+fitted_curve: Fitted curve
 fitted_line: Fitted line
 confidence_band: "{level}% confidence band"
 prediction_band: "{level}% prediction band"

@@ -71,6 +71,7 @@ def test_anscombes_four_sets_get_four_different_stories(analyse):
         for each in (first, second, third, fourth)
     ]
     assert problems == [{}, {"linearity": []}, {"outliers": [3]}, {"outliers": [8]}]
+    assert "Add “degree: {x2: 2}”" in second.check("linearity")["message"]
 
 
 def test_a_description_by_group_agrees_with_pandas(analyse):

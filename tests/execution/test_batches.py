@@ -75,7 +75,7 @@ def test_rows_are_numbered_within_their_group_and_before_where(tmp_path):
         "batch": {"by": "g"},
     }
     found = results_by_group(reportgen.run(spec, data={"d": data}, out=tmp_path, formats="json"))["b"]
-    assert found["analyses"]["t"]["checks"][1]["rows"] == [11]
+    assert [check["rows"] for check in found["analyses"]["t"]["checks"] if check["name"] == "outliers"] == [[11]]
     assert (found["provenance"]["sources"]["d"]["rows"], found["provenance"]["sources"]["d"]["filtered_rows"]) == (
         12,
         2,

@@ -10,8 +10,9 @@ from scipy import stats
 from statsmodels.stats.diagnostic import het_breuschpagan
 
 from reportgen.numeric.least_squares import least_squares
-from reportgen.numeric.prediction import predict, solve_line
+from reportgen.numeric.prediction import predict, solve
 from reportgen.numeric.residuals import breusch_pagan, influence, studentised
+from reportgen.numeric.standard_errors import classical
 
 
 @pytest.mark.parametrize(("n", "k"), [(5, 1), (40, 3), (70_000, 2)])
@@ -20,7 +21,7 @@ def test_fit_agrees_with_statsmodels(rng, n, k):
     y = x.sum(axis=0) + rng.normal(size=n)
     fit, expected = least_squares(x, y), sm.OLS(y, sm.add_constant(x.T)).fit()
     assert [fit.intercept, *fit.slopes] == pytest.approx(expected.params)
-    assert [fit.intercept_se, *fit.slope_se] == pytest.approx(expected.bse)
+    assert [classical(fit).intercept, *classical(fit).slopes] == pytest.approx(expected.bse)
     assert (fit.sst, fit.ssm, fit.sse) == pytest.approx((expected.centered_tss, expected.ess, expected.ssr))
     assert (fit.f, fit.r_squared, fit.adj_r_squared) == pytest.approx(
         (expected.fvalue, expected.rsquared, expected.rsquared_adj)
@@ -35,7 +36,7 @@ def test_influence_and_prediction_agree_with_statsmodels(rng):
     assert fit.leverage == pytest.approx(theirs.hat_matrix_diag)
     assert found.cooks_distance == pytest.approx(theirs.cooks_distance[0])
     assert studentised(found.standardised, fit.df_error) == pytest.approx(theirs.resid_studentized_external)
-    ours, theirs = predict(fit, new), expected.get_prediction(sm.add_constant(new.T))
+    ours, theirs = predict(classical(fit), new), expected.get_prediction(sm.add_constant(new.T))
     assert np.array([ours.value, ours.mean_se, ours.row_se]) == pytest.approx(
         np.array([theirs.predicted_mean, theirs.se_mean, theirs.se_obs])
     )
@@ -90,14 +91,19 @@ def test_a_row_with_leverage_one_has_no_standardised_residual():
     assert np.isnan(influence(fit).standardised).tolist() == [False] * 4 + [True]
 
 
+def solved(fit, *arguments):
+    return solve(lambda x: predict(classical(fit), x[None]), *arguments)
+
+
 def test_solving_ends_where_the_prediction_band_of_statsmodels_meets_the_target(rng):
     x = rng.uniform(0, 10, 15)
     y = 3 - 2 * x + rng.normal(0, 2, 15)
-    points = solve_line(least_squares(x[None], y), -4, stats.t.ppf(0.975, 13))
+    found = solved(least_squares(x[None], y), -4, 0, 10, stats.t.ppf(0.975, 13))
+    points = [found.value, found.low, found.high]
     band = sm.OLS(y, sm.add_constant(x)).fit().get_prediction(sm.add_constant(points)).summary_frame()
     assert [band["mean"][0], band["obs_ci_lower"][1], band["obs_ci_upper"][2]] == pytest.approx([-4] * 3)
 
 
 def test_solving_has_no_bounds_when_the_slope_could_be_zero():
     fit = least_squares(np.array([[1.0, 2, 3, 4]]), np.array([1.0, 3, 1, 2]))
-    assert math.isnan(solve_line(fit, 1.8, 4.3)[1])
+    assert math.isnan(solved(fit, 1.8, 1, 4, 4.3).low)

@@ -12,6 +12,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 import reportgen
+from reportgen.charts.fonts import font_for
 from reportgen.render.pdf import print_pdf
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
@@ -116,3 +117,25 @@ def test_figures_stay_small_and_sharp_at_any_number_of_rows(tmp_path, rng):
         assert picture.width / (int(width) / 96) >= 200
         assert np.median(picture) > 200 > np.min(picture)
         assert alt
+
+
+def test_a_brief_report_keeps_findings_main_figures_and_checks_that_are_not_ok(tmp_path, rng):
+    x = rng.uniform(1, 10, 200)
+    spec = {"analyses": {"m": {"type": "regression", "y": "y", "x": "x"}}, "output": {"detail": "brief"}}
+    report = reportgen.run(spec, data={"d": {"x": x, "y": x + x * rng.normal(size=200)}}, out=tmp_path, formats="html")
+    html = report.files["html"].read_text(encoding="utf-8")
+    assert (html.count("<img"), "Even scatter." in html, "Linearity." in html, "Coefficients" in html) == (
+        1,
+        True,
+        False,
+        False,
+    )
+    assert "The fitted line is" in report.results["analyses"]["m"]["text"]
+
+
+def test_japanese_labels_are_text_on_the_page_and_glyphs_in_the_figures(tmp_path):
+    if not (family := font_for("売上", 8).get_family()[1:]):
+        pytest.skip("needs a Japanese font")
+    assert "Last Resort" not in family[0]
+    report = reportgen.run({"analyses": {"s": {"type": "describe"}}}, data={"d": {"売上": [1, 2, 4]}}, out=tmp_path)
+    assert "売上" in PdfReader(report.files["pdf"]).pages[0].extract_text()

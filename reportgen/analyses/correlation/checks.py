@@ -1,34 +1,124 @@
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from reportgen.analyses import line_checks
-from reportgen.analyses.correlation.measuring import Measurer, correlation_estimate
+import numpy as np
+
+from reportgen.analyses import line_checks, thresholds
+from reportgen.analyses.conclusion_checks import Refit, practical_importance, robustness_check, sample_size_check
+from reportgen.analyses.correlation.measuring import Measured, Measurer, correlation_estimate
+from reportgen.analyses.correlation.options import Method
 from reportgen.analyses.line_checks import Scatter
+from reportgen.analyses.order_checks import NO_ORDER, shared_trend
 from reportgen.numeric.arrays import Floats, Integers, Mask
-from reportgen.numeric.correlation import Variable
+from reportgen.numeric.correlation import Correlation, Variable
+from reportgen.numeric.dependence import dependence, huddling_p, standard_error_ratio
 from reportgen.numeric.least_squares import least_squares
+from reportgen.numeric.normality import SHAPIRO_WILK_ROWS, shapiro_wilk
 from reportgen.result import Check, Estimate
 from reportgen.table import RowName
 
 
-def examine_pair(
-    measurer: Measurer, reported: Estimate, data: Floats, names: Callable[[Integers], list[RowName]]
-) -> tuple[Scatter, list[Check]]:
-    """`data` has a row each for x, y and any controls, whose part is taken out of the scatter."""
-    x, y = (least_squares(data[2:], values).residuals if len(data) > 2 else values for values in data[:2])
-    scatter = line_checks.examine(x, y, least_squares(x[None], y), measurer.streams("checks", reported.term))
-    method = measurer.options.method[0]
-    plain = Measurer(measurer.options.model_copy(update={"method": (method,)}), measurer.streams, 0, permutes=False)
+@dataclass(frozen=True)
+class PairRows:
+    data: Floats
+    """A row each for x, y and any controls."""
+    times: Floats | None
+    names: Callable[[Integers], list[RowName]]
 
-    def refit(rows: Mask) -> Estimate:
-        first, second, *controls = (Variable(values[rows]) for values in data)
-        found = plain.measure("", first, second, controls)
-        if found.obstacle:
-            return Estimate(method, "", math.nan)
-        return correlation_estimate(found.correlations[method], "", plain.inference)
+    def only(self, places: Integers) -> "PairRows":
+        times = None if self.times is None else self.times[places]
+        return PairRows(self.data[:, places], times, lambda rows: self.names(places[rows]))
+
+
+def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[Scatter, list[Check]]:
+    """The controls' part is taken out of the scatter."""
+    data, method, inference = rows.data, measurer.options.method[0], measurer.inference
+    reported = correlation_estimate(found.correlations[method], found.term, inference)
+    x, y = (least_squares(data[2:], values).residuals if len(data) > 2 else values for values in data[:2])
+    scatter = line_checks.examine(x, y, least_squares(x[None], y), measurer.streams("checks", found.term))
+
+    def refit(kept: Mask) -> Estimate:
+        again = _correlation(measurer, method, data[:, kept])
+        return correlation_estimate(again, "", inference) if again else Estimate(method, "", math.nan)
 
     linearity = line_checks.linearity_check(scatter)
+    hidden = _hidden_dependence(scatter, linearity, measurer.streams("huddling", found.term))
     if method != "pearson" and linearity.facts.get("shape") in ("rising", "falling"):
         linearity = replace(linearity, verdict="ok", finding="monotone")
-    return scatter, [linearity, line_checks.outliers_check(scatter, reported, refit, names, method == "pearson")]
+    outliers = line_checks.outliers_check(scatter, reported, refit, rows.names, method == "pearson")
+    independence = NO_ORDER if rows.times is None else shared_trend(rows.times, x, y, inference.alpha)
+    matters = practical_importance(reported, measurer.options.matters)
+    size = sample_size_check(found.n, found.correlations[method].n - 2, "rows", matters)
+    if "problem" in (linearity.verdict, hidden.verdict):
+        normality, robustness = (Check(name, "unknown", "masked") for name in ("normality", "robustness"))
+    else:
+        normality, robustness = _normality(scatter, method), _robustness(measurer, found, rows, scatter)
+    return scatter, [linearity, hidden, outliers, independence, normality, size, robustness]
+
+
+def _correlation(measurer: Measurer, method: Method, data: Floats) -> Correlation | None:
+    plain = Measurer(measurer.options.model_copy(update={"method": (method,)}), measurer.streams, 0, permutes=False)
+    x, y, *controls = map(Variable, data)
+    return plain.measure("", x, y, controls).correlations.get(method)
+
+
+def _hidden_dependence(scatter: Scatter, linearity: Check, rng: np.random.Generator) -> Check:
+    x, y = scatter.x[scatter.examined], scatter.y[scatter.examined]
+    strength = math.sqrt(np.nan_to_num(least_squares(x[None], y).r_squared))
+    if strength >= thresholds.WEAK_CORRELATION:
+        return Check("hidden_dependence", "ok", "not_weak")
+    if linearity.verdict == "problem" and linearity.facts["curve_r2"] >= thresholds.DEPENDENCE.problem_size**2:
+        return Check("hidden_dependence", "problem", "curve", {"strength": math.sqrt(linearity.facts["curve_r2"])})
+    if not (found := dependence(x, y)):
+        return Check("hidden_dependence", "unknown", "few")
+    # Only what goes beyond the correlation is hidden by it.
+    verdict = thresholds.DEPENDENCE.verdict(found.p, math.sqrt(max(found.strength**2 - strength**2, 0)), len(x))
+    if verdict == "ok" and len(x) <= thresholds.HUDDLING_ROWS and huddling_p(x, y, rng) < thresholds.HUDDLING_P:
+        return Check("hidden_dependence", "caution", "fine_pattern")
+    finding = {"ok": "none", "unknown": "few"}.get(verdict, "pattern")
+    return Check("hidden_dependence", verdict, finding, {"strength": found.strength, "sampled": scatter.sampled})
+
+
+def _normality(scatter: Scatter, method: Method) -> Check:
+    """It matters only as far as it makes the Fisher interval too narrow."""
+    if method != "pearson":
+        return Check("normality", "ok", "ranks")
+    x, y = scatter.x[scatter.examined], scatter.y[scatter.examined]
+    tests = [shapiro_wilk(np.sort(values[:SHAPIRO_WILK_ROWS] if scatter.sampled else values))[1] for values in (x, y)]
+    if len(x) <= SHAPIRO_WILK_ROWS and np.isnan(tests).any():
+        return Check("normality", "unknown", "few")
+    ratio = standard_error_ratio(x, y) if scatter.curve or len(x) > SHAPIRO_WILK_ROWS else 1.0
+    verdict = thresholds.NARROW_INTERVAL.verdict(2 * float(np.nan_to_num(min(tests))), ratio, len(x))
+    return Check(
+        "normality", verdict, {"ok": "interval_holds", "unknown": "few"}.get(verdict, "narrow"), {"ratio": ratio}
+    )
+
+
+def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Scatter) -> Check:
+    method, inference, n = measurer.options.method[0], measurer.inference, found.n
+
+    def as_refit(name: str, correlation: Correlation | None) -> Refit:
+        if correlation is None:
+            return Refit(name, math.nan, math.nan)
+        statistic = (
+            math.copysign(math.inf, correlation.r) if math.isnan(correlation.statistic) else correlation.statistic
+        )
+        return Refit(name, correlation.r, inference.p_value(statistic, correlation.df))
+
+    other: Method = "spearman" if method == "pearson" else "pearson"
+    refits = [as_refit(other, found.correlations.get(other) or _correlation(measurer, other, rows.data))]
+    refits += [
+        Refit("permutation", test.statistic, test.p) for test in found.tests if test.name == f"{method}_permutation"
+    ]
+    left_out = scatter.apart
+    if thresholds.FEW_ROWS <= n <= thresholds.REFITTED_ROWS:
+        pull = scatter.line.residuals**2 * scatter.line.leverage / np.maximum(1 - scatter.line.leverage, 1e-12) ** 2
+        left_out = left_out if len(left_out) else np.array([pull.argmax()])
+        refits.append(
+            as_refit("without", _correlation(measurer, method, rows.data[:, line_checks.all_but(left_out, n)]))
+        )
+    facts = {"left_out": rows.names(left_out[:5]), "left_out_count": len(left_out)}
+    check = robustness_check(as_refit("", found.correlations[method]), refits, inference.alpha, **facts)
+    # Ranks are chosen so as not to depend on what moves Pearson's r.
+    return replace(check, verdict="caution") if method != "pearson" and check.verdict == "problem" else check

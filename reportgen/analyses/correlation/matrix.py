@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.correlation.checks import examine_pair
-from reportgen.analyses.correlation.measuring import Measured, Measurer, correlation_estimate
+from reportgen.analyses.correlation.checks import PairRows, examine_pair
+from reportgen.analyses.correlation.measuring import Measured, Measurer
 from reportgen.analyses.correlation.options import Options
-from reportgen.analyses.sample import Sample, Streams, complete_rows
+from reportgen.analyses.order_checks import times_of
+from reportgen.analyses.sample import Streams, complete_rows
 from reportgen.analyses.sample_checks import MOST_FLAGGED
 from reportgen.charts.plot import Heat, Plot, Scale
-from reportgen.numeric.arrays import Floats, Mask
 from reportgen.numeric.correlation import Variable
 from reportgen.numeric.inference import adjusted_p_values
 from reportgen.result import VERDICTS_BEST_FIRST, Check, Dropped, Result, Test
@@ -41,28 +41,21 @@ def compute_matrix(options: Options, table: Table, streams: Streams) -> Result:
 
     tests = _adjusted([test for each in defined.values() for test in each.tests], options)
     strongest = sorted(defined, key=lambda key: -round(abs(defined[key].correlations[lead].r), 12))[:MOST_PAIRS_SHOWN]
-    examined = [
-        (
-            key,
-            _examine(
-                measurer,
-                defined[key],
-                sample,
-                present[key[0]] & present[key[1]],
-                [*map(data.__getitem__, key), *data[len(names) :]],
-            ),
+    times, examined = times_of(sample, options.order_by), []
+    for i, j in strongest:
+        everything = PairRows(np.array([data[i], data[j], *data[len(names) :]]), times, sample.names)
+        examined.append(
+            examine_pair(measurer, defined[i, j], everything.only(np.flatnonzero(present[i] & present[j])))[1]
         )
-        for key in strongest
-    ]
     pairs = [{"term": defined[i, j].term, "x": names[i], "y": names[j]} for i, j in strongest]
-    checks = [_worst([found[place] for _, found in examined], pairs) for place in range(len(examined[0][1]))]
+    checks = [_worst([found[place] for found in examined], pairs) for place in range(len(examined[0]))]
     lead_tests = [test for test in tests if test.name == lead]
     perfect = sum(each.correlations[lead].perfect and each.n > 5 and lead != "kendall" for each in defined.values())
     facts = {
         "pairs": pairs,
         "doubted": [
             pair["term"]
-            for pair, (_, found) in zip(pairs, examined, strict=True)
+            for pair, found in zip(pairs, examined, strict=True)
             if any(c.verdict == "problem" for c in found)
         ],
         "measured": len(defined),
@@ -91,13 +84,6 @@ def _adjusted(tests: list[Test], options: Options) -> list[Test]:
     return tests
 
 
-def _examine(measurer: Measurer, found: Measured, sample: Sample, both: Mask, data: list[Floats]) -> list[Check]:
-    places = np.flatnonzero(both)
-    reported = correlation_estimate(found.correlations[measurer.options.method[0]], found.term, measurer.inference)
-    complete = np.array([values[places] for values in data])
-    return examine_pair(measurer, reported, complete, lambda rows: sample.names(places[rows]))[1]
-
-
 def _worst(checks: list[Check], pairs: list[dict[str, Any]]) -> Check:
     """One check over all pairs, which names those that earned its verdict."""
     verdict = max((check.verdict for check in checks), key=VERDICTS_BEST_FIRST.index)
@@ -105,4 +91,4 @@ def _worst(checks: list[Check], pairs: list[dict[str, Any]]) -> Check:
     rows = dict.fromkeys(row for check, _ in culprits for row in check.rows if verdict != "ok")
     facts = {"pairs": [pair for _, pair in culprits], "examined": len(checks)}
     facts["sampled"] = max(check.facts.get("sampled", 0) for check in checks)
-    return Check(checks[0].name, verdict, "pairs", facts, tuple(rows)[:MOST_FLAGGED])
+    return Check(checks[0].name, verdict, "pairs", facts, tuple(rows)[:MOST_FLAGGED], checks[0].applies)

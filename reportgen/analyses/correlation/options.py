@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from reportgen.analyses.grouping import too_many_groups, undeclared_order
+from reportgen.analyses.ordering import order_use
 from reportgen.spec.fields import Alternative, Distinct, Name, Objection
 from reportgen.spec.model import Analysis, ColumnUse
 
@@ -29,6 +30,8 @@ class Options(Analysis):
     control: Distinct[Name] = ()
     resamples: Annotated[int, Field(ge=0, le=MAX_RESAMPLES)] | None = None
     bootstrap: Literal["percentile", "bca"] = "percentile"
+    order_by: Name | None = None
+    matters: Annotated[float, Field(gt=0, lt=1)] | None = None
 
     @property
     def fisher_method(self) -> Method:
@@ -42,7 +45,7 @@ class Options(Analysis):
                     yield Objection((), f"`{key}` is required here.", "Name `x` and `y`, or `columns` for a matrix.")
         elif not 2 <= len(self.columns) <= MAX_COLUMNS:
             yield Objection(("columns",), f"A matrix takes 2 to {MAX_COLUMNS} columns.", "Change the list.")
-        for key in ("x", "y", "group", "rho0") if self.columns else ():
+        for key in ("x", "y", "group", "rho0", "matters") if self.columns else ():
             if getattr(self, key) is not None:
                 yield Objection((key,), f"`{key}` is for one pair, and `columns` for a matrix.", "Remove one of them.")
         if len(self.control) > MAX_CONTROLS:
@@ -58,7 +61,8 @@ class Options(Analysis):
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         numbers = [use for key in ("x", "y", "columns", "control") for use in self.named(key, "number")]
-        return numbers + self.named("group", "category")
+        uses = numbers + self.named("group", "category")
+        return uses + order_use(self.order_by, uses)
 
     def objections(self, table: "Table") -> Iterator[Objection]:
         yield from too_many_groups(table, self.group)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.correlation.checks import examine_pair
+from reportgen.analyses.conclusion_checks import practical_importance
+from reportgen.analyses.correlation.checks import PairRows, examine_pair
 from reportgen.analyses.correlation.measuring import (
     DEFAULT_RESAMPLED_ROWS,
     DEFAULT_RESAMPLES,
@@ -18,13 +19,14 @@ from reportgen.analyses.correlation.measuring import (
 )
 from reportgen.analyses.correlation.options import Options
 from reportgen.analyses.line_checks import Scatter
+from reportgen.analyses.order_checks import times_of
 from reportgen.analyses.sample import Sample, Streams, complete_rows, split_by
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
 from reportgen.charts.style import SERIES_COLOURS
-from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.correlation import Variable, difference_interval, difference_z
-from reportgen.numeric.inference import NORMAL, adjusted_p_values
+from reportgen.numeric.arrays import Integers
+from reportgen.numeric.correlation import Correlation, Variable, difference_interval, difference_z
+from reportgen.numeric.inference import NORMAL, Inference, adjusted_p_values
 from reportgen.numeric.permutation import EXACT_ROWS
 from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, Result, Test
 from reportgen.table import Table
@@ -50,9 +52,11 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
         critical = signed_critical(inference, NORMAL)
         tests.append(Test("fisher_z", "", z, (), inference.p_value(z, NORMAL), fisher.method, critical))
     reported = correlation_estimate(whole.correlations[options.method[0]], "", inference)
-    scatter, checks = examine_pair(measurer, reported, data, sample.names)
+    rows = PairRows(data, times_of(sample, options.order_by), sample.names)
+    scatter, checks = examine_pair(measurer, whole, rows)
     facts: dict[str, Any] = {"resamples": measurer.resamples, "degenerate": whole.degenerate, "groups": []}
     facts |= {"fisher_method": fisher.method, "comparisons": [], "unmeasured": []}
+    facts["matters"] = practical_importance(reported, options.matters)
     facts |= {"dense": sample.n > geometry.MOST_POINTS, "arrangements": math.factorial(min(sample.n, EXACT_ROWS))}
 
     groups = split_by(sample[options.group], table[options.group].levels) if options.group else {}
@@ -66,12 +70,17 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
         facts["degenerate"] += sum(each.degenerate for each in measured)
         facts["groups"], facts["unmeasured"] = list(groups), [each.term for each in measured if each.obstacle]
         within = [each.correlations[fisher.method].r for each in measured if not each.obstacle]
-        facts["reversed"] = len(within) > 1 and all(r * fisher.r < 0 for r in within)
+        facts["reversed"] = len(within) > 1 and all(r * fisher.r < 0 for r in within) and _is_clear(measurer, fisher)
         differences, comparisons, facts["comparisons"] = _comparisons(measurer, measured)
         estimates, tests = estimates + differences, tests + comparisons
         plots["groups"] = _groups_plot(measurer, measured)
         if comparisons:
-            checks = _checks_within(measurer, measured, groups, data, sample)
+            checks = _checks_within(measurer, measured, groups, rows)
+        if facts["reversed"]:
+            reversal = Check(
+                "robustness", "problem", "simpson", {"pooled": fisher.r, "within": (min(within), max(within))}
+            )
+            checks = [reversal if check.name == reversal.name else check for check in checks]
     facts["coloured"] = 0 < len(groups) <= len(SERIES_COLOURS) and sample.n <= geometry.MOST_POINTS
     plots["scatter"] = _scatter_plot(scatter, sample, groups if facts["coloured"] else {})
     facts["smoothed"] = any(isinstance(layer, Line) for layer in plots["scatter"].layers)
@@ -98,15 +107,18 @@ def _comparisons(
     return estimates, tests, [named[place] for place in np.argsort(p, kind="stable")]
 
 
+def _is_clear(measurer: Measurer, found: Correlation) -> bool:
+    low, high = found.interval(Inference(measurer.options.confidence))
+    return low * high > 0
+
+
 def _checks_within(
-    measurer: Measurer, measured: list[Measured], groups: dict[str, Integers], data: Floats, sample: Sample
+    measurer: Measurer, measured: list[Measured], groups: dict[str, Integers], rows: PairRows
 ) -> list[Check]:
     """Each check's worst group. Pooled, groups that merely differ would look like a curve."""
 
     def examined(found: Measured) -> list[Check]:
-        places = groups[found.term]
-        reported = correlation_estimate(found.correlations[measurer.options.method[0]], found.term, measurer.inference)
-        _, checks = examine_pair(measurer, reported, data[:, places], lambda rows: sample.names(places[rows]))
+        _, checks = examine_pair(measurer, found, rows.only(groups[found.term]))
         return [replace(check, facts={**check.facts, "level": found.term}) for check in checks]
 
     by_check = zip(*(examined(each) for each in measured if not each.obstacle), strict=True)

@@ -3,77 +3,89 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import numerals
 from reportgen.analyses import line_checks
-from reportgen.analyses.line_checks import Scatter
+from reportgen.analyses.conclusion_checks import practical_importance
+from reportgen.analyses.order_checks import time_order, times_of
+from reportgen.analyses.regression import readings
+from reportgen.analyses.regression.checks import collinearity_check, model_checks
+from reportgen.analyses.regression.model import Model, to_scale
 from reportgen.analyses.regression.options import Options
-from reportgen.analyses.regression.plots import fit_plot, residual_plots
+from reportgen.analyses.regression.plots import fit_plot, order_plot, residual_plots
 from reportgen.analyses.sample import Sample, Streams, complete_rows
-from reportgen.analyses.sample_checks import normality_check, shapiro_wilk_tests
+from reportgen.analyses.sample_checks import shapiro_wilk_tests
 from reportgen.charts.geometry import MOST_POINTS
-from reportgen.numeric.arrays import Floats, Mask
-from reportgen.numeric.inference import Inference, f_critical, f_p_value
+from reportgen.numeric import standard_errors
+from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.curve import powers
+from reportgen.numeric.inference import f_critical, f_p_value
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS
-from reportgen.numeric.prediction import predict, solve_line
 from reportgen.numeric.residuals import Influence, breusch_pagan, influence, studentised
-from reportgen.numeric.rounding import NOISE, denoised, is_constant, magnitude
-from reportgen.result import Check, Estimate, Result, Test
+from reportgen.numeric.rounding import denoised, is_constant, magnitude
+from reportgen.numeric.serial import durbin_watson
+from reportgen.result import Estimate, Result, Test
 from reportgen.table import Table
 
-INTERCEPT = "(intercept)"
 LISTED_ROWS = 30
 _INFLUENTIAL_ROWS = 5
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:
     name = options.x[0]
-    sample = complete_rows(table, [name, options.y])
-    if sample.n < 3:
-        return Result.undefined(sample.rows, "too_few_rows", needed=3)
-    x, y = sample[name], sample[options.y]
-    fit, inference = least_squares(x[None], y), Inference(options.confidence)
-    if is_constant(y) or not fit.df_model:
-        column, values = (options.y, y) if is_constant(y) else (name, x)
-        return Result.undefined(sample.rows, "constant", column=column, value=float(values[0]))
+    # The order is only for a check, unless the standard errors rest on it; so only then can its absence cost a row.
+    needed = list(table.columns) if options.standard_errors == "hac" else list(filter(None, [options.cluster]))
+    sample = complete_rows(table, list(dict.fromkeys([name, options.y, *needed])))
+    if sample.n < options.power + 2:
+        return Result.undefined(sample.rows, "too_few_rows", needed=options.power + 2)
+    x, y = (to_scale(options, column, sample[column]) for column in (name, options.y))
+    fit = least_squares(powers(x, options.power), y)
+    if is_constant(y) or is_constant(x) or not fit.df_model:
+        column = options.y if is_constant(y) else name
+        return Result.undefined(sample.rows, "constant", column=column, value=float(sample[column][0]))
+    times = times_of(sample, options.order_by)
+    order = None if times is None else time_order(sample, times)
+    lags = standard_errors.usual_lags(sample.n) if options.lags is None else options.lags
+    if not (uncertainty := _uncertainty(options, fit, sample, order, lags)):
+        return Result.undefined(sample.rows, f"no_{options.standard_errors}")
 
-    low, high = float(x.min()), float(x.max())
-    coefficients = _coefficients(fit, name, inference)
-    readings, outside = _readings(options, fit, inference, low, high)
-    estimates = [*coefficients, *_fit_statistics(fit), *readings]
-    step = 1.0 if high - low >= 1 else 10.0 ** numerals.power_of((high - low) / 2)
-    facts: dict[str, Any] = {"exact": fit.exact, "low": low, "high": high, "step": step, "listed": []}
-    facts["dense"] = sample.n > MOST_POINTS
-    checks = (
-        [Check("extrapolation", "problem" if any(outside.values()) else "ok", "range", outside)] if readings else []
-    )
+    usual = standard_errors.classical(fit)
+    if uncertainty.intercept < 1e-6 * usual.intercept or np.any(uncertainty.slopes < 1e-6 * usual.slopes):
+        return Result.undefined(sample.rows, "no_scatter")
+
+    model = Model(options, x, y, uncertainty)
+    low, high = float(sample[name].min()), float(sample[name].max())
+    coefficients, (effect, step) = model.coefficients, readings.effect(model, low, high)
+    answers, extrapolation, several = readings.answers(model, low, high)
+    curved = fit.df_model > 1
+    estimates = [*coefficients, *_fit_statistics(fit), *answers]
+    facts: dict[str, Any] = {"exact": fit.exact, "low": low, "high": high, "step": step, "listed": [], "lags": lags}
+    facts |= {"terms": [each.term for each in coefficients[1:]], "course": readings.course(model) if curved else None}
+    facts |= {"log_x": options.is_logged(name), "log_y": options.is_logged(options.y), "several": several}
+    facts |= {"dense": sample.n > MOST_POINTS, "effect": effect}
+    facts["matters"] = practical_importance(coefficients[1], next(iter(options.matters.values()), None))
+    checks = [collinearity_check(model), extrapolation]
     if fit.exact:
-        plots = {"fit": fit_plot(x, y, fit, inference, None, sample)}
-        return Result(sample.rows, tuple(estimates), (), tuple(checks), facts, plots)
+        return Result(sample.rows, tuple(estimates), (), tuple(checks), facts, {"fit": fit_plot(model, None, sample)})
 
     scatter, rows = line_checks.examine(x, y, fit, streams("checks")), influence(fit)
-    checks = [*_checks(options, scatter, coefficients[1], inference, sample), *checks]
-    row_estimates, facts["listed"] = _listed_rows(sample, x, y, fit, rows)
+    checks = [*model_checks(model, scatter, rows, sample, times, facts["matters"]), *checks]
+    row_estimates, facts["listed"] = _listed_rows(sample, sample[name], y, fit, rows)
     facts["curve_drawn"] = checks[0].verdict == "problem"
-    plots = {"fit": fit_plot(x, y, fit, inference, scatter, sample, facts["curve_drawn"])}
-    plots |= residual_plots(scatter, rows, sample)
-    tests = _tests(fit, coefficients, inference)
+    plots = {"fit": fit_plot(model, scatter, sample, facts["curve_drawn"]), **residual_plots(scatter, rows, sample)}
+    if times is not None and order is not None and not np.isnan(times).all():
+        plots["order"] = order_plot(fit, times, order, sample, options.order_by or "")
+    tests = _tests(model, None if times is None or np.isnan(times).any() else order)
     return Result(sample.rows, (*estimates, *row_estimates), tests, tuple(checks), facts, plots)
 
 
-def _estimate(name: str, term: str, value: float, se: float, fit: Fit, inference: Inference) -> Estimate:
-    if fit.exact:
-        return Estimate(name, term, float(value))
-    return Estimate(
-        name, term, float(value), float(se), *inference.interval(float(value), float(se), fit.df_error), "t"
-    )
-
-
-def _coefficients(fit: Fit, name: str, inference: Inference) -> list[Estimate]:
-    return [
-        _estimate("coefficient", INTERCEPT, fit.intercept, fit.intercept_se, fit, inference),
-        _estimate("coefficient", name, fit.slopes[0], fit.slope_se[0], fit, inference),
-    ]
+def _uncertainty(
+    options: Options, fit: Fit, sample: Sample, order: Integers | None, lags: int
+) -> standard_errors.Uncertainty | None:
+    if fit.exact or options.standard_errors == "classical":
+        return standard_errors.classical(fit)
+    if options.standard_errors == "hac" and order is not None:
+        return standard_errors.newey_west(fit, order, lags)
+    return standard_errors.clustered(fit, sample[options.cluster]) if options.cluster else standard_errors.hc3(fit)
 
 
 def _fit_statistics(fit: Fit) -> list[Estimate]:
@@ -82,57 +94,24 @@ def _fit_statistics(fit: Fit) -> list[Estimate]:
     return [Estimate(name, "", value) for name, value in values.items()]
 
 
-def _tests(fit: Fit, coefficients: list[Estimate], inference: Inference) -> tuple[Test, ...]:
-    df, critical = fit.df_error, inference.critical(fit.df_error)
+def _tests(model: Model, order: Integers | None) -> tuple[Test, ...]:
+    fit, kind, df = model.fit, model.options.standard_errors, model.fit.df_error
     tests = [
-        Test("t", each.term, t := each.value / each.se, (df,), inference.p_value(t, df), "classical", critical)
-        for each in coefficients
+        Test("t", each.term, each.value / each.se, (df,), model.p_value(each), kind, model.critical)
+        for each in model.coefficients
     ]
-    dfs = (fit.df_model, df)
-    tests.append(Test("f", "", fit.f, dfs, f_p_value(fit.f, *dfs), "classical", f_critical(inference.confidence, *dfs)))
+    dfs, f = (fit.df_model, df), fit.f if kind == "classical" else model.uncertainty.f
+    if not math.isnan(f):
+        tests.append(Test("f", "", f, dfs, f_p_value(f, *dfs), kind, f_critical(model.options.confidence, *dfs)))
     # With one degree of freedom, the residuals' pattern is fixed by x and says nothing of the errors.
     if df > 1:
         tests += shapiro_wilk_tests(np.sort(fit.residuals)) if fit.n <= SHAPIRO_WILK_ROWS else []
         statistic, p = breusch_pagan(fit)
         tests += [] if math.isnan(p) else [Test("breusch_pagan", "", statistic, (fit.df_model,), p, "Koenker")]
+        if order is not None:
+            d, p = durbin_watson(fit, order)
+            tests.append(Test("durbin_watson", "", d, (), p, "beta approximation, against positive autocorrelation"))
     return tuple(tests)
-
-
-def _readings(
-    options: Options, fit: Fit, inference: Inference, low: float, high: float
-) -> tuple[list[Estimate], dict[str, list[float]]]:
-    """The answers to `predict` and `solve`, and the targets of each that lie beyond the data."""
-    estimates, targets = [], options.targets("predict")
-    found = predict(fit, np.array([targets]))
-    for number, (value, mean_se, row_se) in enumerate(zip(found.value, found.mean_se, found.row_se, strict=True), 1):
-        value = denoised(value, abs(fit.mean) + abs(fit.intercept))
-        estimates.append(_estimate("fitted", str(number), value, mean_se, fit, inference))
-        estimates.append(_estimate("prediction", str(number), value, row_se, fit, inference))
-    unreached, slack = [], NOISE * max(abs(low), abs(high))
-    for number, target in enumerate(options.targets("solve"), 1):
-        value, *interval = solve_line(fit, target, inference.critical(fit.df_error))
-        if low - slack <= value <= high + slack:
-            value = denoised(value, high - low)
-            estimates.append(Estimate("solution", str(number), value, math.nan, interval[0], interval[1], "inversion"))
-        else:
-            estimates.append(Estimate("solution", str(number), math.nan))
-            unreached.append(target)
-    return estimates, {"predict": [target for target in targets if not low <= target <= high], "solve": unreached}
-
-
-def _checks(options: Options, scatter: Scatter, slope: Estimate, inference: Inference, sample: Sample) -> list[Check]:
-    def refit(rows: Mask) -> Estimate:
-        fit = least_squares(scatter.x[None, rows], scatter.y[rows])
-        return (
-            _coefficients(fit, slope.term, inference)[1] if fit.df_model else Estimate(slope.name, slope.term, math.nan)
-        )
-
-    linearity = line_checks.linearity_check(scatter)
-    outliers = line_checks.outliers_check(scatter, slope, refit, sample.names)
-    if linearity.verdict == "problem":
-        return [linearity, outliers, *(Check(name, "unknown", "masked") for name in ("equal_variance", "normality"))]
-    spread, residuals = line_checks.spread_check(scatter)
-    return [linearity, outliers, spread, normality_check(residuals, sample.n, predicts=True)]
 
 
 def _listed_rows(

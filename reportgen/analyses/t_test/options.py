@@ -5,7 +5,7 @@ from pydantic import Field
 
 from reportgen.analyses.grouping import undeclared_order
 from reportgen.problems import listed, quoted
-from reportgen.spec.fields import Alternative, Distinct, Name, Number, Objection
+from reportgen.spec.fields import Alternative, Distinct, Name, Number, Objection, Size
 from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class Options(Analysis):
     subject: Name | None = None
     equal_variance: bool = False
     alternative: Alternative = "two-sided"
+    matters: Size | None = None
 
     @property
     def design(self) -> Literal["one_sample", "independent", "paired"]:

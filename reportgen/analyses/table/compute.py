@@ -10,8 +10,7 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     rows = Rows.of(table).without(Dropped("limit", max(table.row_count - options.limit, 0)))
     if not rows.used:
         return Result.undefined(rows, "too_few_rows", needed=1)
-    spelling = {name.casefold(): name for name in table.columns}
-    ordering = [name if name in table.columns else spelling[name.casefold()] for name in options.order_by]
+    ordering = list(map(table.spelling, options.order_by))
     # As NaN, missing values sort last in both directions.
     keys = [np.where(table[name].present, table[name].values, np.nan) for name in reversed(ordering)]
     order = np.lexsort([-key if options.descending else key for key in keys]) if keys else np.arange(rows.used)

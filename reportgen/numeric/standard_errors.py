@@ -1,0 +1,84 @@
+"""The uncertainty of a fit, as the covariance of its effects along the orthonormal basis [1 / sqrt(n), Q].
+
+Classical and sandwich estimates then differ only in that one small matrix.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.least_squares import Fit
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    fit: Fit
+    covariance: Floats
+
+    def _se(self, directions: Floats) -> Floats:
+        return np.sqrt(np.maximum(np.einsum("ij,ij->j", directions, self.covariance @ directions), 0))
+
+    @property
+    def slopes(self) -> Floats:
+        return self._se(np.vstack([np.zeros(self.fit.df_model), self.fit.inverse.T])) / self.fit.scales
+
+    def of_mean_at(self, predictors: Floats) -> Floats:
+        basis = self.fit.basis_at(predictors)
+        return self._se(np.vstack([np.full(basis.shape[1], self.fit.n**-0.5), basis]))
+
+    @property
+    def intercept(self) -> float:
+        return float(self.of_mean_at(np.zeros((self.fit.kept.max(initial=-1) + 1, 1)))[0])
+
+    @property
+    def f(self) -> float:
+        """Wald's, for all slopes together. NaN if their covariance is singular, as with too few clusters."""
+        effects, covariance = (
+            np.linalg.solve(self.fit.inverse, self.fit.slopes * self.fit.scales),
+            self.covariance[1:, 1:],
+        )
+        if np.linalg.matrix_rank(covariance) < len(effects):
+            return math.nan
+        return float(effects @ np.linalg.solve(covariance, effects)) / len(effects)
+
+
+def classical(fit: Fit) -> Uncertainty:
+    return Uncertainty(fit, fit.mse * np.eye(fit.df_model + 1))
+
+
+def _scores(fit: Fit, residuals: Floats) -> Floats:
+    return np.vstack([residuals / math.sqrt(fit.n), fit.basis * residuals])
+
+
+def hc3(fit: Fit) -> Uncertainty | None:
+    """MacKinnon and White's (1985). None if a row has leverage 1, whose error cannot be seen."""
+    if fit.leverage.max() > 1 - 1e-10:
+        return None
+    scores = _scores(fit, fit.residuals / (1 - fit.leverage))
+    return Uncertainty(fit, scores @ scores.T)
+
+
+def usual_lags(n: int) -> int:
+    """Newey and West's (1994) rule."""
+    return int(4 * (n / 100) ** (2 / 9))
+
+
+def newey_west(fit: Fit, order: Integers, lags: int) -> Uncertainty:
+    """With Bartlett's weights, and neither prewhitening nor a small-sample factor."""
+    scores = _scores(fit, fit.residuals)[:, order]
+    covariance = scores @ scores.T
+    for lag in range(1, min(lags, fit.n - 1) + 1):
+        lagged = scores[:, lag:] @ scores[:, :-lag].T
+        covariance += (1 - lag / (lags + 1)) * (lagged + lagged.T)
+    return Uncertainty(fit, covariance)
+
+
+def clustered(fit: Fit, clusters: Integers) -> Uncertainty | None:
+    """With Stata's factor G / (G - 1) x (n - 1) / (n - p). None if the clusters leave no variation to measure."""
+    count = np.count_nonzero(np.bincount(clusters))
+    sums = np.array([np.bincount(clusters, row) for row in _scores(fit, fit.residuals)])
+    if count < 2 or np.linalg.norm(sums, axis=1).min() < 1e-8 * fit.sigma:
+        return None
+    return Uncertainty(fit, sums @ sums.T * count / (count - 1) * (fit.n - 1) / fit.df_error)
