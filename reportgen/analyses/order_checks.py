@@ -56,7 +56,7 @@ def shared_trend(times: Floats, x: Floats, y: Floats, alpha: float) -> Check:
     if not (x_steps.constant or y_steps.constant) and (directions := pair("pearson", x_steps, y_steps)):
         changes = product_moment("pearson", directions)
         same_sign = changes.r * float((series[0] - series[0].mean()) @ series[1]) > 0
-        if same_sign and (changes.perfect or Inference().p_value(changes.statistic, changes.df) < alpha):
+        if same_sign and changes.p_value(Inference()) < alpha:
             return Check("independence", "caution", "trend_and_link", {**facts, "changes": changes.r})
         return Check("independence", verdict, "shared_trend", {**facts, "changes": changes.r})
     return Check("independence", verdict, "shared_trend", facts)

@@ -11,6 +11,7 @@ from reportgen.charts.geometry import named_points
 from reportgen.charts.plot import Band, Line, Plot, Points
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import moments
+from reportgen.numeric.inference import chi_square_p_value
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS, normal_quantiles, normal_scores, shapiro_wilk
 from reportgen.numeric.outliers import isolated_rows
 from reportgen.result import Check, Estimate, Test, Verdict
@@ -61,8 +62,9 @@ def normality_check(values: Floats, n: int, skew_size: float | None = None, pred
     if math.isnan(shape.kurtosis):
         return Check("normality", "unknown", "few")
     ordered = np.sort(values)
-    # Beyond the test's reach, any departure large enough to matter is also clear.
-    p = shapiro_wilk(ordered)[1] if len(values) <= SHAPIRO_WILK_ROWS else 0.0
+    # Beyond the reach of Shapiro and Wilk's test, Jarque and Bera's has become accurate.
+    jarque_bera = len(values) * (shape.skewness**2 / 6 + shape.kurtosis**2 / 24)
+    p = shapiro_wilk(ordered)[1] if len(values) <= SHAPIRO_WILK_ROWS else chi_square_p_value(jarque_bera, 2)
     size = abs(shape.skewness) / math.sqrt(n) if skew_size is None else skew_size
     verdict = thresholds.SKEW.verdict(p, size, n)
     skewed = abs(shape.skewness) >= thresholds.PREDICTION_SKEWNESS

@@ -47,7 +47,7 @@ def series_of(reports: Sequence[Mapping[str, Any]], analyses: Sequence[str]) -> 
     return sorted(found.values(), key=lambda series: analyses.index(series.analysis))
 
 
-def compare(series: Series, reports: int, alpha: float) -> Result:
+def compare(series: Series, reports: int, alpha: float, independent: bool) -> Result:
     """An estimate that a check calls a problem, or that has no standard error, is shown but not tested."""
     places = [place for place, each in series.estimates.items() if each.se > 0 and place not in series.doubted]
     tested = [series.estimates[place] for place in places]
@@ -62,11 +62,11 @@ def compare(series: Series, reports: int, alpha: float) -> Result:
     shown = tested or list(series.estimates.values())
     median = float(np.median([each.value for each in shown]))
     estimates, tests, standouts = [Estimate("median", "", median), *series.estimates.values()], [], []
-    if len(tested) > 1:
+    if independent and len(tested) > 1:
         found = heterogeneity(scaled, se, df)
         estimates.append(Estimate("i_squared", "", found.i_squared))
         tests.append(Test("cochran_q", "", found.q, (len(tested) - 1,), found.p, "calibrated for small groups"))
-    if len(tested) > 2:
+    if independent and len(tested) > 2:
         p = standing_out(scaled, se, df)
         adjusted = adjusted_p_values(p, "fdr")
         for each, raw, corrected in zip(tested, p.tolist(), adjusted.tolist(), strict=True):
@@ -81,6 +81,7 @@ def compare(series: Series, reports: int, alpha: float) -> Result:
         "arms": series.arms,
         "title": series.title,
         "tested": len(tested),
+        "independent": independent,
         "lowest": min(shown, key=lambda each: each.value),
         "highest": max(shown, key=lambda each: each.value),
         "margin": float(np.median([each.margin for each in shown if each.margin > 0] or [math.nan])),

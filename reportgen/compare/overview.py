@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reportgen import numerals
@@ -42,6 +42,9 @@ def compose_overview(batch: Mapping[str, Any]) -> Overview:
     reports, options = batch["reports"], batch["options"]
     comparisons, columns = {}, []
     for series in series_of(reports, list(options))[:_MOST_COMPARISONS]:
+        # What comes from a shared dataset is the same in every report.
+        if series.analysis in batch["overlapping"] and len({each.value for each in series.estimates.values()}) == 1:
+            continue
         variables = {name: Variable(name, *words) for name, words in batch["labels"][series.analysis].items()}
         composer = _composer(series, options[series.analysis], variables, batch)
         key = "/".join(filter(None, (series.analysis, series.name, series.term, *series.arms)))
@@ -59,7 +62,8 @@ def compose_overview(batch: Mapping[str, Any]) -> Overview:
 def _composer(
     series: Series, options: Analysis, variables: Mapping[str, Variable], batch: Mapping[str, Any]
 ) -> Composer[Analysis]:
-    result = compare(series, len(batch["reports"]), 1 - options.confidence)
+    result = compare(series, len(batch["reports"]), 1 - options.confidence, series.analysis not in batch["overlapping"])
+    result = replace(result, facts={**result.facts, "group": Variable(batch["noun"])})
     return Composer(options, result, Context(variables), template="comparison")
 
 

@@ -12,6 +12,7 @@ from reportgen.resources import TEMPLATES
 from reportgen.version import __version__
 
 _FILTERS: dict[str, Any] = {
+    "as_level": lambda name, column: column.level(name),
     "bounded": numerals.bounded,
     "count": numerals.count,
     "date": numerals.date,

@@ -86,7 +86,7 @@ def _run(job: Job, task: Task, done: Mapping[str, Composed], computed: dict[str,
     context = Context(
         {name: Variable(name, column.label, column.unit) for name, column in table.columns.items()},
         {name: done[name] for name in options.quotes()},
-        {"batch": dict(plan.batch or {}), "params": dict(plan.params)},
+        plan.heading.values,
     )
     try:
         if not (result := stored_results.unpack(job.known.get(task.name))):

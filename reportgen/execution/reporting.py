@@ -191,6 +191,8 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
         "reports": [progress.summaries[group.file] for group in prepared.reported if group.file in progress.summaries],
         "skipped": [{"batch": dict(group.values), "rows": group.rows, "reason": reason} for group, reason in skipped],
         "options": dict(prepared.spec.analyses),
+        "overlapping": planner.overlapping,
+        "noun": planner.label(planner.batch.by[0], capital=False) if len(planner.batch.by) == 1 else "group",
         "labels": dict(progress.labels),
         "left_out": {
             "too_small": [group.name for group in too_small],

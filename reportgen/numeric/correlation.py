@@ -141,6 +141,13 @@ class Correlation:
         low, high = inference.interval(self.z, self.z_se, NORMAL)
         return math.tanh(low), math.tanh(high)
 
+    def p_value(self, inference: Inference) -> float:
+        """A perfect correlation has no t, but is one of the n! orders that chance could have given."""
+        if not math.isnan(self.statistic):
+            return inference.p_value(self.statistic, self.df)
+        chance = math.exp(-math.lgamma(self.n + 1))
+        return inference.p_from_tails(*((1, chance) if self.r > 0 else (chance, 1)))
+
     def fisher_z(self, rho0: float) -> float:
         return (self.z - math.atanh(rho0)) / self.z_se
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from reportgen.data.names import folded
 from reportgen.data.selection import Split, kept_count, select, split
@@ -42,6 +43,7 @@ class Planner:
         self.whole = Group(params={**spec.settings.params, **overrides})
         self._views: dict[str, tuple[dict[str, str], View]] = {}
         self._splits: dict[str, Split] = {}
+        self._times_used: dict[str, NDArray[np.int32]] = {}
         self.groups = self._groups(overrides) if self.batch else []
 
     @property
@@ -70,6 +72,7 @@ class Planner:
             counts = {
                 key: kept_count(self._view(key, params), np.arange(each.row_count)) for key, each in self.stored.items()
             }
+            self._count_uses(params)
             filtered = [count for key, count in counts.items() if self.stored[key].dataset.where]
             found[(name,)] = params, max(filtered or counts.values(), default=0)
         for name in (name for name, stored in self.stored.items() if stored.by):
@@ -84,6 +87,20 @@ class Planner:
             Group(dict(zip(self.batch.keys, values, strict=True)), params, rows, file)
             for (values, (params, rows)), file in zip(found.items(), file_names(list(found)), strict=True)
         ]
+
+    def _count_uses(self, params: Mapping[str, str]) -> None:
+        for name, stored in self.stored.items():
+            view = self._view(name, params)
+            for analysis in view.columns:
+                masks = [mask for mask in (view.kept, view.kept_by_analysis.get(analysis)) if mask is not None]
+                used = self._times_used.setdefault(analysis, np.zeros(stored.row_count, dtype=np.int32))
+                used += np.logical_and.reduce(masks) if masks else 1
+
+    @property
+    def overlapping(self) -> list[str]:
+        """The analyses in which reports share rows, so that their estimates are not independent."""
+        shared = [name for name, each in self.spec.analyses.items() if self._splits and each.data not in self._splits]
+        return shared + [name for name, used in self._times_used.items() if used.max(initial=0) > 1]
 
     def analyses_for(self, group: Group) -> dict[str, Analysis]:
         elsewhere = ("overview" if group.values else "groups") if self.batch else None
@@ -140,7 +157,7 @@ class Planner:
         settings, keys = self.spec.settings, self.batch.keys if self.batch else ()
         values = {
             "batch": group.values or {key: f"each {self.label(key, capital=False)}" for key in keys},
-            "params": {name: f"each {name}" for name in settings.param_names} | dict(group.params),
+            "params": {name: f"each {name}" for name in sorted(settings.param_names)} | dict(group.params),
         }
         title, subtitle, author = (
             filled(text, values) for text in (settings.title, settings.subtitle, settings.author)
@@ -150,7 +167,7 @@ class Planner:
         described = (
             ", ".join(f"{self.label(key)}: {value}" for key, value in group.values.items()) if named else group.name
         )
-        return Heading(title or words[:1].upper() + words[1:], subtitle, author, described)
+        return Heading(title or words[:1].upper() + words[1:], subtitle, author, described, values)
 
     def objections(self, group: Group) -> Iterator[Problem]:
         for task in self.plan(group).tasks:

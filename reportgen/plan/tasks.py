@@ -38,6 +38,8 @@ class Heading:
     author: str
     group: str
     """Which group the report is about, in words."""
+    values: Mapping[str, Mapping[str, str]]
+    """What `batch` and `params` stand for in a title or a text."""
 
 
 @dataclass(frozen=True)

@@ -131,7 +131,11 @@ def test_a_pooled_test_that_welch_overturns_is_not_robust(analyse):
 
 @pytest.mark.parametrize(
     ("size", "kind", "says"),
-    [(0.5, "matters", "that matters"), (1, "undecided", "too little data"), (2, "too_small", "too small to matter")],
+    [
+        (0.5, "matters", "large enough to matter"),
+        (1, "undecided", "too little data"),
+        (2, "too_small", "too small to matter"),
+    ],
 )
 def test_matters(analyse, size, kind, says):
     # The mean is 1, with an interval of about 0.8 to 1.2.

@@ -44,6 +44,7 @@ def test_a_curve_with_each_kind_of_standard_error_agrees_with_statsmodels(analys
 
 
 def test_logarithms_are_told_as_percentages_and_predicted_in_the_datas_units(analyse, data):
+    data["y"] = data.y / np.exp(0.2 * data.x) * data.x**0.8
     found = analyse(data, type="regression", y="y", x="x", log=["x", "y"], predict={"x": 3}, solve={"y": 3})
     fit = smf.ols("np.log(y) ~ np.log(x)", data).fit()
     (intercept, slope), band = fit.params, fit.get_prediction({"x": [3]}).conf_int(obs=True)[0]

@@ -84,3 +84,18 @@ def test_in_a_browser_the_overview_sorts_searches_and_leads_to_its_reports(tmp_p
         assert page.evaluate("document.documentElement.scrollWidth") == 375
         page.locator("nav").get_by_role("link", name="Data and methods").click()
         assert 0 <= page.locator("#appendix h2").bounding_box()["y"] < 667
+
+
+@pytest.mark.parametrize(("second_start", "tested"), [(20, True), (10, False)])
+def test_reports_that_share_rows_are_not_tested_against_each_other(tmp_path, rng, second_start, tested):
+    spec = {
+        "datasets": {"d": {"where": "i >= $start AND i < $start + 20"}},
+        "analyses": {
+            "t": {"type": "t_test", "y": "y"},
+            "n": {"type": "text", "body": "{{ batch.name }}", "scope": "both"},
+        },
+        "batch": {"each": {"first": {"start": 0}, "second": {"start": second_start}}},
+    }
+    data = {"i": np.arange(40), "y": rng.uniform(size=40)}
+    report = reportgen.run(spec, data={"d": data}, out=tmp_path, formats="html")
+    assert (bool(report.results["comparisons"]["t/mean/y"]["tests"]), report.failures) == (tested, ())

@@ -101,16 +101,20 @@ def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Sc
     def as_refit(name: str, correlation: Correlation | None) -> Refit:
         if correlation is None:
             return Refit(name, math.nan, math.nan)
-        statistic = (
-            math.copysign(math.inf, correlation.r) if math.isnan(correlation.statistic) else correlation.statistic
-        )
-        return Refit(name, correlation.r, inference.p_value(statistic, correlation.df))
+        return Refit(name, correlation.r, correlation.p_value(inference))
 
     other: Method = "spearman" if method == "pearson" else "pearson"
+    permuted = {
+        test.name.removesuffix("_permutation"): test for test in found.tests if test.name.endswith("_permutation")
+    }
+    reported = as_refit("", found.correlations[method])
     refits = [as_refit(other, found.correlations.get(other) or _correlation(measurer, other, rows.data))]
-    refits += [
-        Refit("permutation", test.statistic, test.p) for test in found.tests if test.name == f"{method}_permutation"
-    ]
+    if method in permuted and permuted[method].method == "exact":
+        # The exact tests are the ones that the headline goes by.
+        reported = replace(reported, p=permuted[method].p)
+        refits = [replace(refits[0], p=permuted[other].p)] if other in permuted else refits
+    elif method in permuted and 1 / (measurer.resamples + 1) < inference.alpha / thresholds.MARGINAL_FACTOR:
+        refits.append(Refit("permutation", permuted[method].statistic, permuted[method].p))
     left_out = scatter.apart
     if thresholds.FEW_ROWS <= n <= thresholds.REFITTED_ROWS:
         pull = scatter.line.residuals**2 * scatter.line.leverage / np.maximum(1 - scatter.line.leverage, 1e-12) ** 2
@@ -119,6 +123,6 @@ def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Sc
             as_refit("without", _correlation(measurer, method, rows.data[:, line_checks.all_but(left_out, n)]))
         )
     facts = {"left_out": rows.names(left_out[:5]), "left_out_count": len(left_out)}
-    check = robustness_check(as_refit("", found.correlations[method]), refits, inference.alpha, **facts)
+    check = robustness_check(reported, refits, inference.alpha, **facts)
     # Ranks are chosen so as not to depend on what moves Pearson's r.
     return replace(check, verdict="caution") if method != "pearson" and check.verdict == "problem" else check

@@ -1,5 +1,6 @@
 """Every pair among several columns, each on the rows that have both."""
 
+import math
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -50,7 +51,10 @@ def compute_matrix(options: Options, table: Table, streams: Streams) -> Result:
     pairs = [{"term": defined[i, j].term, "x": names[i], "y": names[j]} for i, j in strongest]
     checks = [_worst([found[place] for found in examined], pairs) for place in range(len(examined[0]))]
     lead_tests = [test for test in tests if test.name == lead]
-    perfect = sum(each.correlations[lead].perfect and each.n > 5 and lead != "kendall" for each in defined.values())
+    perfect = sum(
+        math.isnan(found.statistic) and found.p_value(measurer.inference) * len(defined) < measurer.inference.alpha
+        for found in (each.correlations[lead] for each in defined.values())
+    )
     facts = {
         "pairs": pairs,
         "doubted": [

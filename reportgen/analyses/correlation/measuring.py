@@ -78,7 +78,7 @@ class Measurer:
             found.estimates.append(correlation_estimate(r, term, inference))
             if not math.isnan(r.statistic):
                 df, how = ((), "normal, corrected for ties") if r.df == NORMAL else ((r.df,), "t")
-                p = inference.p_value(r.statistic, r.df)
+                p = r.p_value(inference)
                 found.tests.append(Test(method, term, r.statistic, df, p, how, signed_critical(inference, r.df)))
         if self.resamples:
             self._bootstrap(found, x, y, controls, pairs, draws)

@@ -121,9 +121,7 @@ def _robustness(model: Model, scatter: Scatter, rows: Influence, sample: Sample)
         refits.append(of("without", _refit(model, line_checks.all_but(left_out, fit.n))))
         if fit.df_model == 1 and (directions := pair("spearman", Variable(model.x), Variable(model.y))):
             ranks = product_moment("spearman", directions)
-            refits.append(
-                Refit("ranks", ranks.r, 0.0 if ranks.perfect else model.inference.p_value(ranks.statistic, ranks.df))
-            )
+            refits.append(Refit("ranks", ranks.r, ranks.p_value(model.inference)))
     elif model.options.standard_errors != "classical":
         refits.append(of("classical", _refit(model, None)))
     facts = {"left_out": sample.names(left_out[:5]), "left_out_count": len(left_out)}

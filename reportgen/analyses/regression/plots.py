@@ -26,12 +26,19 @@ def fit_plot(model: Model, scatter: Scatter | None, sample: Sample, curved: bool
         return [to_units(options, options.x[0], across), *(to_units(options, options.y, each) for each in heights)]
 
     grid = np.linspace(model.x.min(), model.x.max(), 120)
-    line, layers = model.at(grid), list[Layer]()
+    line, bands = model.at(grid), []
     for se in (line.row_se, line.mean_se):
         across, low, high = in_units(grid, line.value - model.critical * se, line.value + model.critical * se)
-        layers.append(Band(across, low, high, "prediction" if se is line.row_se else "confidence"))
+        bands.append(Band(across, low, high, "prediction" if se is line.row_se else "confidence"))
     across, heights = in_units(grid, line.value)
-    layers += [*geometry.cloud(x, y), Line(across, heights, "estimate")]
+    # A density would hide the band, so its edges are drawn on top.
+    edges = [
+        Line(band.x, edge, "interval")
+        for band in bands[:1]
+        for edge in (band.low, band.high)
+        if len(x) > geometry.MOST_POINTS
+    ]
+    layers: list[Layer] = [*bands, *geometry.cloud(x, y), *edges, Line(across, heights, "estimate")]
     if scatter:
         if curved and (smoother := scatter.smoother()):
             across, heights = in_units(*smoother)
