@@ -19,6 +19,9 @@ def check_specs(arguments: Arguments) -> None:
             facts += [f"{counted(count, 'row')} of {name} in no group" for name, count in planner.ungrouped.items()]
         if small := [group.name for group in planner.groups if planner.is_too_small(group)]:
             facts.append(f"too few rows in {listed(small)}")
+        for group in (planner.whole, *(prepared.reported if planner.batch else ())):
+            for text in (text for source in planner.plan(group).sources.values() for text in source["notices"]):
+                say(f"{group.name}: {text}" if group.values else text, trouble=True, colour="yellow", lead="note:")
         say(f"{prepared.spec.source.path}: {'; '.join(facts)}", colour="green", lead="ok")
 
 

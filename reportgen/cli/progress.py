@@ -45,8 +45,8 @@ class Progress:
             self.errors.add(problem)
         if self._quiet:
             return
-        for problem in () if self._strict else outcome.unanswered:
-            say(str(problem), trouble=True, colour="yellow", lead="note:")
+        for note in (*outcome.notices, *(() if self._strict else outcome.unanswered)):
+            say(str(note), trouble=True, colour="yellow", lead="note:")
         if self._bar:
             self._bar.advance(self._bar.task_ids[0])
         elif self._total > 1:

@@ -36,9 +36,15 @@ def read_categories(column: RawColumn, declared: Sequence[str], names_groups: bo
 
     declared = [tidy(level) for level in declared]
     filled = set(texts) - _missing_among(set(texts), column.missing, [*declared, *_NAMES] if names_groups else declared)
+    named = column.value_labels
+    if not declared and named and filled & named.keys():
+        # A value without a label of its own follows those that have one.
+        used = [*(code for code in named if code in filled), *sorted(filled - named.keys(), key=natural_key)]
+        declared = list(dict.fromkeys(named.get(code, code) for code in used))
     numbers = bool(filled) and all(map(_PLAIN_NUMBER.fullmatch, filled))
     # 2 and 2.0 are one level, but 1.1 and 1.10 may be two versions, so only a zero fraction is dropped.
     level_of = {text: re.sub(r"[.,]0{1,2}$", "", text) if numbers and text not in declared else text for text in filled}
+    level_of |= {code: label for code, label in named.items() if code in filled and label in declared}
     levels = declared or sorted(set(level_of.values()), key=_numeric_key if numbers else natural_key)
     code_of = {level: code for code, level in enumerate(levels)}
     codes = np.array([code_of.get(level_of[text], -2) if text in filled else -1 for text in texts], dtype=np.int32)

@@ -1,7 +1,10 @@
 """A source's cells, loaded into DuckDB but not yet typed."""
 
-from collections.abc import Callable, Mapping
+import glob
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -29,6 +32,11 @@ def literal(text: str) -> str:
     return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
 
 
+def path_literal(path: Path) -> str:
+    """DuckDB would take the path for a pattern."""
+    return literal(glob.escape(str(path.absolute())))
+
+
 @dataclass(frozen=True)
 class Cells:
     """The table `cells`, in the source's row order, with a column `cN` for each position N that was asked for."""
@@ -36,8 +44,8 @@ class Cells:
     connection: duckdb.DuckDBPyConnection
     file: str
     row_count: int
-    line_of: Callable[[int], int] | None = None
-    """The line on which a 0-based row starts, for sources that have lines."""
+    place: Callable[[int], tuple[str, int | None]] | None = None
+    """The file and line at which a 0-based row starts, for sources that have lines."""
     stored_as: Mapping[int, str] = field(default_factory=dict)
     """`number` or `date` for the positions that the source itself types. The others are text."""
     decimal: str | None = None
@@ -57,10 +65,28 @@ class Cells:
         row, cell = self.one(f"SELECT rowid, {text} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1")
         return row, cell
 
+    def place_of(self, row: int) -> tuple[str, int | None]:
+        return self.place(row) if self.place else (f"{self.file}, row {row + 1}", None)
+
     def refusal(self, row: int, message: str, remedy: str) -> InputError:
-        if self.line_of:
-            return InputError(Problem(message, remedy, self.file, self.line_of(row)))
-        return InputError(Problem(message, remedy, f"{self.file}, row {row + 1}"))
+        return InputError(Problem(message, remedy, *self.place_of(row)))
+
+
+class Reader(ABC):
+    """An opened source, whose columns are known but not yet loaded."""
+
+    def __init__(self, names: list[str], how_read: dict[str, Any]) -> None:
+        self.names, self.how_read = names, how_read
+        self.labels: dict[int, str] = {}
+        self.units: dict[int, str] = {}
+        self.value_labels: dict[int, dict[str, str]] = {}
+        """By position: what the source calls each value, in the order that it means."""
+        self.notices: list[Problem] = []
+        self.as_numbers: set[int] = set()
+        """The positions whose text nobody needs, if they turn out to hold plain numbers."""
+
+    @abstractmethod
+    def load(self, positions: Collection[int]) -> Cells: ...
 
 
 @dataclass(frozen=True)
@@ -70,6 +96,7 @@ class RawColumn:
     name: str
     missing: tuple[str, ...] = ()
     """The codes that the spec adds to the usual ones."""
+    value_labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def stored(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.data.categories import read_categories
-from reportgen.data.cells import RawColumn
+from reportgen.data.cells import RawColumn, literal
 from reportgen.data.dates import read_dates
 from reportgen.data.numbers import read_numbers
 from reportgen.problems import InputError
@@ -21,9 +21,13 @@ def typed_column(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Da
 def _typed(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset) -> Column:
     if need == "group":
         return read_categories(raw, options.levels, names_groups=True)
-    kind = need if need in ("number", "category") else options.type or ("category" if options.levels else None)
+    kind = (
+        need
+        if need in ("number", "category")
+        else options.type or ("category" if options.levels or _is_coded(raw) else None)
+    )
     try:
-        if kind == "number" or (kind is None and raw.stored_as != "date" and not _has_leading_zeros(raw)):
+        if kind == "number" or (kind is None and raw.stored_as != "date" and not _holds_identifiers(raw)):
             values = read_numbers(raw, dataset.decimal, required=kind == "number")
             if values is not None:
                 return Column("number", values)
@@ -37,12 +41,26 @@ def _typed(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset)
     return read_categories(raw, options.levels)
 
 
-def _has_leading_zeros(raw: RawColumn) -> bool:
-    """Then it holds identifiers, which are not numbers."""
-    if raw.stored_as != "text":
+def _is_coded(raw: RawColumn) -> bool:
+    """Whether the source has a label for every value, and not just for the ends of a scale."""
+    if not raw.value_labels:
         return False
-    padded = f"{raw.stored} LIKE '0%' AND regexp_full_match({raw.stored}, '0[0-9]+ *')"
-    return bool(raw.cells.one(f"SELECT 1 FROM cells WHERE {padded} LIMIT 1"))
+    codes = ", ".join(map(literal, raw.value_labels))
+    return not raw.cells.one(f"SELECT 1 FROM cells WHERE {raw.text} NOT IN ({codes}) LIMIT 1")
+
+
+def _holds_identifiers(raw: RawColumn) -> bool:
+    """Leading zeros, or more digits than a float keeps apart."""
+    stored = raw.stored
+    if raw.stored_as == "text":
+        condition = (
+            f"({stored} LIKE '0%' OR length({stored}) > 15) AND regexp_full_match({stored}, '(0[0-9]+|[0-9]{{16,}}) *')"
+        )
+    elif raw.cells.one(f"SELECT typeof({stored}) FROM cells LIMIT 1") in (("BIGINT",), ("UBIGINT",), ("HUGEINT",)):
+        condition = f"{stored} >= 1e15"
+    else:
+        return False
+    return bool(raw.cells.one(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
 
 
 def identifiers(raw: RawColumn) -> NDArray[np.object_]:

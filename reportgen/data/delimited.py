@@ -10,9 +10,10 @@ from pathlib import Path
 
 import duckdb
 
-from reportgen.data.cells import Cells, literal
-from reportgen.data.layout import Layout, Record, find_layout, records
+from reportgen.data.cells import Cells, Reader, literal, path_literal
+from reportgen.data.layout import Layout, Record, aligned_layout, find_layout, records
 from reportgen.data.numbers import decimal_marks, decimal_shown
+from reportgen.data.unpacking import aligned_as_csv
 from reportgen.encoding import detect_encoding
 from reportgen.problems import InputError, Problem
 from reportgen.spec.model import Dataset
@@ -20,34 +21,57 @@ from reportgen.spec.model import Dataset
 _SAMPLE_LINES = 200
 _SAMPLE_CELLS = 5000
 _CHUNK = 1 << 22
+_PLAIN = re.compile(r"(NA|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?)?")
+# DuckDB also takes inf, nan, 1_000, 007 and long identifiers for numbers. It orders nan above them all.
+_ODD = (
+    "CASE WHEN n{0} IS NULL THEN c{0} <> 'NA' WHEN abs(n{0}) >= 1e15 OR contains(c{0}, '_') THEN true "
+    "WHEN starts_with(c{0}, '0') THEN regexp_matches(c{0}, '^0[0-9]') END"
+)
 
 
-class DelimitedText:
+class DelimitedText(Reader):
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, content: bytes, file: str, dataset: Dataset, clues: Collection[str]
+        self,
+        connection: duckdb.DuckDBPyConnection,
+        content: bytes,
+        file: str,
+        dataset: Dataset,
+        clues: Collection[str],
+        path: Path | None = None,
     ) -> None:
-        self._connection, self._content, self._file = connection, content, file
+        """`path` is where this very content lies on disk, if it does."""
+        self._connection, self._content, self._file, self._path = connection, content, file, path
+        self.is_workbook = False
         if not (encoding := dataset.encoding or detect_encoding(content)):
-            raise InputError(Problem("This is neither a text table nor Parquet.", "Save it as CSV.", file))
+            raise InputError(Problem("This file is of no kind that can be read as a table.", "Save it as CSV.", file))
         self._encoding = "utf-8-sig" if encoding == "utf-8" else encoding
         try:
             lines = list(islice(self._text(), _SAMPLE_LINES + (dataset.header or 0)))
         except UnicodeError:
             raise self._undecodable() from None
-        if not (layout := find_layout(lines, dataset, clues)):
+        layout = find_layout(lines, dataset, clues)
+        if aligned := aligned_layout(lines, dataset, clues, layout):
+            self._content, self._encoding, self._path, layout = self._as_csv(), "utf-8", None, aligned
+        if not layout:
             message = (
                 f"There is no table from line {dataset.header} on." if dataset.header else "The file has no table."
             )
             raise InputError(Problem(message, "Check that it is the right file, and whole.", file))
         self._layout = layout
-        self.names = list(dataset.names) or layout.names
+        super().__init__(list(dataset.names) or layout.names, {})
         self._check_names(layout, dataset, clues)
         self.how_read = {
             "format": "text",
             "encoding": encoding.lower(),
-            "delimiter": layout.delimiter if len(self.names) > 1 else None,
+            "delimiter": " " if aligned else layout.delimiter if len(self.names) > 1 else None,
             "header_line": layout.header.first_line if layout.header else None,
         }
+
+    def _as_csv(self) -> bytes:
+        try:
+            return aligned_as_csv(self._text())
+        except UnicodeError:
+            raise self._undecodable() from None
 
     def _check_names(self, layout: Layout, dataset: Dataset, clues: Collection[str]) -> None:
         if layout.header is None:
@@ -61,26 +85,57 @@ class DelimitedText:
             raise InputError(Problem(message, remedy, self._file, layout.header.first_line))
 
     def load(self, positions: Collection[int]) -> Cells:
-        layout, everything = self._layout, [f"c{position}" for position in range(len(self.names))]
-        types = ", ".join(f"'{column}': 'VARCHAR'" for column in everything)
-        kept = "".join(f"c{position}, " for position in positions)
-        # DuckDB reads only UTF-8 with one kind of line end, and takes a path for a pattern. A copy settles all three.
-        with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
-            self._copy_rows(copy := Path(folder, "rows"))
-            try:
-                self._connection.execute(
-                    f"CREATE TABLE cells AS SELECT {kept}coalesce({', '.join(everything)}) IS NULL AS empty "
-                    f"FROM read_csv({literal(str(copy))}, columns={{{types}}}, delim={literal(layout.delimiter)}, "
-                    "quote='\"', escape='\"', comment='', new_line='\\n', header=false, auto_detect=false, "
-                    "hive_partitioning=false, compression='none')"
-                )
-            except duckdb.InvalidInputException:
-                raise self._malformed() from None
+        layout = self._layout
+        sample = islice((cell for row in layout.rows for cell in row.cells), _SAMPLE_CELLS)
+        # In a workbook, a text cell such as 1,5 says nothing of how the number cells are written.
+        decimal = None if self.is_workbook else decimal_shown(sample)
+        numbers = self._likely_numbers(positions) if decimal != "," and layout.delimiter != ";" else set()
+        self._read_rows(positions, numbers)
+        if numbers and self._connection.execute("SELECT bool_or(odd) FROM cells").fetchall()[0][0]:
+            self._read_rows(positions, numbers := set())
         total, empty = self._connection.execute("SELECT count(*), count(*) FILTER (empty) FROM cells").fetchall()[0]
         if empty:
             self._connection.execute("CREATE OR REPLACE TABLE cells AS FROM cells WHERE NOT empty")
-        decimal = decimal_shown(islice((cell for row in layout.rows for cell in row.cells), _SAMPLE_CELLS))
-        return Cells(self._connection, self._file, total - empty, self._line_of, {}, decimal, layout.delimiter, empty)
+        stored_as = dict.fromkeys(numbers, "number")
+        return Cells(
+            self._connection, self._file, total - empty, self._place_of, stored_as, decimal, layout.delimiter, empty
+        )
+
+    def _likely_numbers(self, positions: Collection[int]) -> set[int]:
+        """Converting these while the file is read is faster. One odd cell sends them all back to text."""
+        rows = [row.cells for row in self._layout.rows if row.fits(len(self.names))]
+        return {
+            each for each in self.as_numbers.intersection(positions) if all(_PLAIN.fullmatch(row[each]) for row in rows)
+        }
+
+    def _read_rows(self, positions: Collection[int], numbers: Collection[int]) -> None:
+        # Most large files are plain enough for DuckDB as they lie. It is strict, so it refuses any that are not.
+        plain = self._encoding.lower() in ("ascii", "utf-8-sig") and self._content.find(b"\r", 0, _CHUNK) < 0
+        in_place = plain and self._layout.lines_before_data == 1 and len(self.names) > 1
+        if not (self._path and in_place and self._read(self._path, 1, positions, numbers)):
+            # A copy settles the encoding, the line ends and what stands above the table.
+            with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
+                self._copy_rows(copy := Path(folder, "rows"))
+                if not self._read(copy, 0, positions, numbers):
+                    raise self._malformed()
+
+    def _read(self, path: Path, skip: int, positions: Collection[int], numbers: Collection[int]) -> bool:
+        everything = [f"c{position}" for position in range(len(self.names))]
+        types = ", ".join(f"'{column}': 'VARCHAR'" for column in everything)
+        kept = "".join(f"n{each} AS c{each}, " if each in numbers else f"c{each}, " for each in positions)
+        casts = "".join(f", TRY_CAST(c{each} AS DOUBLE) AS n{each}" for each in numbers)
+        odd = " OR ".join(_ODD.format(each) for each in numbers) or "false"
+        try:
+            self._connection.execute(
+                f"CREATE OR REPLACE TABLE cells AS SELECT {kept}{odd} AS odd, "
+                f"coalesce({', '.join(everything)}) IS NULL AS empty FROM (SELECT *{casts} "
+                f"FROM read_csv({path_literal(path)}, columns={{{types}}}, delim={literal(self._layout.delimiter)}, "
+                f"skip={skip}, quote='\"', escape='\"', comment='', new_line='\\n', header=false, auto_detect=false, "
+                "hive_partitioning=false, compression='none'))"
+            )
+        except (duckdb.InvalidInputException, duckdb.IOException):
+            return False
+        return True
 
     def _text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self._content), self._encoding, newline=None)
@@ -104,11 +159,13 @@ class DelimitedText:
     def _rows(self, strict: bool = False) -> Iterator[Record]:
         return records(self._data_lines(), self._layout.delimiter, self._layout.lines_before_data, strict)
 
-    def _line_of(self, row: int) -> int:
+    def _place_of(self, row: int) -> tuple[str, int | None]:
         try:
-            return next(islice((record.first_line for record in self._rows() if any(record.cells)), row, None), 0)
+            return self._file, next(
+                islice((each.first_line for each in self._rows() if any(each.cells)), row, None), None
+            )
         except csv.Error:
-            return 0
+            return self._file, None
 
     def _undecodable(self) -> InputError:
         message = f"The file is not valid {self._encoding.removesuffix('-sig')} text."

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.data.cells import Cells, connect, literal
+from reportgen.data.frames import TypedSource
 from reportgen.data.names import folded
-from reportgen.data.typed_sources import TypedSource
 from reportgen.table import Column
 
 _ROW = "reportgen row"
@@ -21,6 +21,8 @@ _ROW = "reportgen row"
 
 class BadExpression(Exception):
     def __init__(self, error: Exception | str) -> None:
+        if isinstance(error, duckdb.PermissionException):
+            error = "it may not read files or reach the network"
         super().__init__(re.sub(r"^[\w ]+ Error: ", "", str(error).partition("\n")[0]).rstrip(".!"))
 
 
@@ -38,9 +40,13 @@ def parse(connection: duckdb.DuckDBPyConnection, text: str) -> Expression:
     try:
         duckdb.SQLExpression(text)
         (serialised,) = connection.execute(f"SELECT json_serialize_sql({literal(f'SELECT {text}')})").fetchall()[0]
-        nodes = list(_nodes(json.loads(serialised)))
+        nodes = list(syntax_nodes(json.loads(serialised)))
     except (duckdb.Error, RecursionError) as error:
         raise BadExpression(error) from None
+    return expression_of(text, nodes)
+
+
+def expression_of(text: str, nodes: list[dict[str, Any]]) -> Expression:
     params = {node["identifier"]: frozenset[str]() for node in nodes if node.get("class") == "PARAMETER"}
     for node in (node for node in nodes if str(node.get("type", "")).startswith("COMPARE_")):
         sides = [
@@ -62,11 +68,11 @@ def parse(connection: duckdb.DuckDBPyConnection, text: str) -> Expression:
     return Expression(text, tuple(names), params, spans_rows)
 
 
-def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
+def syntax_nodes(tree: Any) -> Iterator[dict[str, Any]]:
     if isinstance(tree, dict):
         yield tree
     for child in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from _nodes(child)
+        yield from syntax_nodes(child)
 
 
 class Calculator:
@@ -77,8 +83,7 @@ class Calculator:
         self._connection = connect()
 
     def __enter__(self) -> Self:
-        # On one thread, sums over windows come out the same every time.
-        self._connection.execute("SET threads = 1; SET enable_external_access = false; SET lock_configuration = true")
+        lock(self._connection)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -108,34 +113,51 @@ class Calculator:
             except duckdb.BinderException:
                 # Codes such as 007 are text, unless the expression can only mean them as numbers.
                 self._run(expression, {name: _as_numbers(column) for name, column in columns.items()})
-        except duckdb.PermissionException:
-            raise BadExpression("it may not read files or reach the network") from None
         except duckdb.Error as error:
             raise BadExpression(error) from None
 
     def _run(self, expression: Expression, columns: Mapping[str, Column]) -> None:
-        arrays: dict[str, Any] = {"row": np.arange(self._row_count)}
-        selected = [f'row AS "{_ROW}"']
-        for place, (name, column) in enumerate({folded(name): (name, each) for name, each in columns.items()}.values()):
-            value = f"c{place}"
-            arrays[value] = column.values
-            if column.kind == "category":
-                arrays[value] = np.array([*column.levels, None], dtype=object)[column.values]
-                value += "::VARCHAR"
-            elif column.kind == "date":
-                value = f"make_timestamp(round({value} * 1e6)::BIGINT)"
-            selected.append(f'{value} AS "{name.replace(chr(34), chr(34) * 2)}"')
+        selected = [f'row AS "{_ROW}"', *register(self._connection, "inputs", columns, self._row_count)]
         texts = {folded(name) for name, column in columns.items() if column.kind == "category"}
-        bound = {
-            name: self._params[name] if beside & texts else _typed(self._params[name])
-            for name, beside in expression.params.items()
-        }
-        self._connection.register("inputs", arrays)
         self._connection.execute(
             f"CREATE OR REPLACE TABLE answers AS SELECT (\n{expression.text}\n) AS v "
             f'FROM (SELECT {", ".join(selected)} FROM inputs) ORDER BY "{_ROW}"',
-            bound,
+            bound_params(expression.params, self._params, texts),
         )
+
+
+def lock(connection: duckdb.DuckDBPyConnection) -> None:
+    """For a user's SQL. On one thread, joins and sums also come out the same every time."""
+    connection.execute("SET threads = 1; SET enable_external_access = false; SET lock_configuration = true")
+
+
+def register(
+    connection: duckdb.DuckDBPyConnection, relation: str, columns: Mapping[str, Column], rows: int
+) -> list[str]:
+    """Returns what to select from the relation to have these columns under their names."""
+    arrays: dict[str, Any] = {"row": np.arange(rows)}
+    selected = []
+    for place, (name, column) in enumerate({folded(name): (name, each) for name, each in columns.items()}.values()):
+        value = f"c{place}"
+        arrays[value] = column.values
+        if column.kind == "category":
+            arrays[value] = np.array([*column.levels, None], dtype=object)[column.values]
+            value += "::VARCHAR"
+        elif column.kind == "date":
+            value = f"make_timestamp(round({value} * 1e6)::BIGINT)"
+        selected.append(f"{value} AS {identifier(name)}")
+    connection.register(relation, arrays)
+    return selected
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def bound_params(
+    compared: Mapping[str, frozenset[str]], params: Mapping[str, str], texts: set[str]
+) -> dict[str, object]:
+    return {name: params[name] if beside & texts else typed_param(params[name]) for name, beside in compared.items()}
 
 
 def _as_numbers(column: Column) -> Column:
@@ -148,7 +170,7 @@ def _as_numbers(column: Column) -> Column:
     )
 
 
-def _typed(value: str) -> object:
+def typed_param(value: str) -> object:
     if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,17})", value):
         return int(value)
     if re.fullmatch(r"[-+]?([0-9]*\.[0-9]+([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)", value):

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from reportgen.data.names import folded
 from reportgen.data.numbers import decimal_marks
+from reportgen.data.unpacking import aligned_as_csv
 from reportgen.spec.model import NO_HEADER, Dataset
 
 _DELIMITERS = "\t;,|"
@@ -60,6 +61,23 @@ def find_layout(lines: Sequence[str], dataset: Dataset, clues: Collection[str]) 
     return max(filter(None, layouts), key=lambda layout: _merit(layout, dataset, wanted), default=None)
 
 
+def aligned_layout(
+    lines: Sequence[str], dataset: Dataset, clues: Collection[str], delimited: Layout | None
+) -> Layout | None:
+    """The layout once runs of spaces are made commas, if that is asked for or is clearly what the lines mean."""
+    if dataset.delimiter not in (None, " "):
+        return None
+    converted = aligned_as_csv(lines).decode().splitlines(keepends=True)
+    aligned = find_layout(converted, dataset.model_copy(update={"delimiter": ","}), clues)
+    if dataset.delimiter or not aligned or not delimited:
+        return aligned
+    wanted = set(map(folded, clues))
+    ours, theirs = _merit(aligned, dataset, wanted), _merit(delimited, dataset, wanted)
+    # One column of text with spaces in it must not come apart, so there have to be numbers, in rows that all fit.
+    numeric = any(decimal_marks(cell) for row in aligned.rows[:5] for cell in row.cells)
+    return aligned if ours[:3] > theirs[:3] and numeric and ours[3] > 0.9 else None
+
+
 def _layout(lines: Sequence[str], skipped: int, delimiter: str, dataset: Dataset, wanted: set[str]) -> Layout | None:
     try:
         found = [record for record in records(lines, delimiter, skipped) if record.filled]
@@ -84,7 +102,9 @@ def _layout(lines: Sequence[str], skipped: int, delimiter: str, dataset: Dataset
 def _header_place(found: list[Record], wanted: set[str]) -> int:
     """The first record that is about as full as the rest, unless a later one has more of the spec's names."""
     usual = Counter(record.filled for record in found[len(found) // 2 :]).most_common(1)[0][0]
-    full = (i for i, record in enumerate(found) if 2 * record.filled > usual and not record.cells[0].startswith("# "))
+    # An index column has no heading, but is not missing from the header as the cells after a title are.
+    widths = (record.filled + (record.cells[0] == "" and len(record.cells) == usual) for record in found)
+    full = (i for i, width in enumerate(widths) if 2 * width > usual and not found[i].cells[0].startswith("# "))
     best = next(full, 0)
     most = len(wanted & set(map(folded, found[best].cells)))
     for place, record in enumerate(found[:50]):

@@ -22,7 +22,8 @@ def _pattern(decimal: str) -> str:
     whole = "|".join(["[0-9]+", *groupings])
     digits = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+−]?[0-9]+)?"
     sign, symbol = "[-+−–]?", f"[{_SPACES}]?{_SYMBOLS}[{_SPACES}]?"
-    return f"(?:{sign}{symbol}{digits}|{symbol}{sign}{digits}|{sign}{digits}(?:{symbol})?)"
+    bracketed = f"(?:{symbol})?[(](?:{symbol})?{digits}(?:{symbol})?[)]"
+    return f"(?:{bracketed}|{sign}{symbol}{digits}|{symbol}{sign}{digits}|{sign}{digits}(?:{symbol})?)"
 
 
 _PATTERNS = {decimal: _pattern(decimal) for decimal in ".,"}
@@ -61,7 +62,7 @@ def read_numbers(column: RawColumn, decimal: str | None, required: bool) -> NDAr
 
 
 def _code_value(code: str, decimal: str) -> float:
-    digits = re.sub(f"[^-+0-9eE{decimal}]", "", re.sub("[−–]", "-", code))
+    digits = re.sub(f"[^-+0-9eE{decimal}]", "", re.sub("[−–(]", "-", code))
     return float(digits.replace(",", "."))
 
 
@@ -112,7 +113,7 @@ def _formatted_numbers(column: RawColumn, decimal: str | None, required: bool) -
         row, cell = cells.first(text, f"{filled} AND {symbol} <> {literal(first)}")
         message = f"The column {name} mixes units: {quoted(cells.first(text, filled)[1])} and {quoted(cell)}."
         raise cells.refusal(row, message, "Convert them all to one unit.")
-    digits = f"regexp_replace(translate({text}, '−–', '--'), '[^-+0-9eE{mark}]', '', 'g')"
+    digits = f"regexp_replace(translate({text}, '−–(', '---'), '[^-+0-9eE{mark}]', '', 'g')"
     return cells.floats(f"CASE WHEN {filled} THEN replace({digits}, ',', '.')::DOUBLE END")
 
 

@@ -3,12 +3,14 @@
 import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reportgen.data.stored import Stored, View
+from reportgen.data.suspicions import suspicions
 from reportgen.table import Column, Table
 
 Positions = NDArray[np.intp]
@@ -86,5 +88,8 @@ def select(
     account |= {"filtered_rows": count - wanted, "own_rows": rows is not None}
     if rows is not None:
         checksum = hashlib.sha256("".join(table.digest for table in tables.values()).encode()).hexdigest()
-        account |= {"sha256": checksum, "encoding": None, "decimal": None, "empty_rows": 0}
-    return tables, account
+        account |= {"sha256": checksum, "encoding": None, "decimal": None, "empty_rows": 0, "files": None}
+    notices = (
+        [] if rows is not None else [f"{Path(each.file).name}: {each.message} {each.remedy}" for each in stored.notices]
+    )
+    return tables, account | {"notices": notices + suspicions(tables)}

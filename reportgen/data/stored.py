@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reportgen.data.cells import RawColumn
 from reportgen.data.columns import identifiers, typed_column
 from reportgen.data.expressions import BadExpression, Calculator, Expression
-from reportgen.problems import InputError
+from reportgen.problems import InputError, Problem
 from reportgen.spec.model import ColumnOptions, Dataset, Need
 from reportgen.spec.source import KeyPath, Source
 from reportgen.table import Column
@@ -34,6 +34,7 @@ class View:
     """By analysis, and then by the spec's spelling."""
     by: list[Column]
     ids: tuple[NDArray[np.object_], ...]
+    time: Column | None
     kept: Mask | None
     kept_by_analysis: Mapping[str, Mask]
 
@@ -49,6 +50,9 @@ class Stored:
     by: list[Column | Derived] = field(default_factory=list)
     """Empty if the dataset is not split."""
     ids: list[NDArray[np.object_] | Derived] = field(default_factory=list)
+    time: Column | Derived | None = None
+    """Only if its age is to be checked."""
+    notices: list[Problem] = field(default_factory=list)
     expressions: dict[KeyPath, Expression] = field(default_factory=dict)
     """In the order in which they apply."""
     inputs: dict[str, Column] = field(default_factory=dict)
@@ -68,6 +72,7 @@ class Stored:
             columns,
             list(map(settled, self.by)),
             tuple(ids[each.name] if isinstance(each, Derived) else each for each in self.ids),
+            settled(self.time) if self.time else None,
             kept,
             own_masks,
         )
@@ -75,7 +80,7 @@ class Stored:
     def _calculate(
         self, params: Mapping[str, str], source: Source
     ) -> tuple[dict[Derived, Column], dict[str, NDArray[np.object_]], dict[KeyPath, Mask]]:
-        used = [*self.by, *(column for own in self.columns.values() for column in own.values())]
+        used = [self.time, *self.by, *(column for own in self.columns.values() for column in own.values())]
         waiting_ids = [each for each in self.ids if isinstance(each, Derived)]
         derived, ids, masks, problems = {}, {}, {}, []
         with Calculator(self.inputs, self.row_count, params) as calculator:

@@ -127,3 +127,5 @@ class Document:
     paper: str
     sections: tuple[Section, ...]
     appendix: tuple[Block, ...]
+    notices: tuple[str, ...]
+    """What looks wrong in the data, for the first page."""

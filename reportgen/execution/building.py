@@ -67,8 +67,11 @@ def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
         sections.insert(0 if overview.groups_first else len(sections), _render(overview.groups, plan))
 
     heading, listed = plan.heading, tuple(each.section for each in sections)
+    notices = tuple(text for source in plan.sources.values() for text in source["notices"])
     date, back = f"{now.day} {now:%B %Y}", appendix(listed, provenance) if plan.formats else ()
-    document = Document(heading.title, heading.subtitle, heading.author, heading.group, date, plan.paper, listed, back)
+    document = Document(
+        heading.title, heading.subtitle, heading.author, heading.group, date, plan.paper, listed, back, notices
+    )
     contents, troubles = {}, []
     for form in plan.formats:
         page = render_page(document, [each.bodies[form] for each in sections], form)

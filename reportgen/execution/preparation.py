@@ -10,7 +10,7 @@ from typing import Any, get_args
 from reportgen.analyses.catalogue import OPTION_MODELS
 from reportgen.data.loading import load_data
 from reportgen.data.names import folded, tidy
-from reportgen.data.opening import source_path
+from reportgen.data.opening import source_paths
 from reportgen.execution.cache import Cache
 from reportgen.plan.planner import Group, Planner
 from reportgen.problems import InputError, Problem, quoted, suggestion
@@ -122,17 +122,17 @@ def _sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Source]
 
 def _prepare(source: Source, request: Request) -> Prepared:
     spec, problems = assemble(source, OPTION_MODELS, request.frames)
-    stored, found = load_data(spec, request.frames)
-    problems += found
     settings = spec.settings
     declared = {
         *settings.params,
         *(name for own in (settings.batch.each.values() if settings.batch else ()) for name in own or ()),
     }
     overrides = {name: value for name, value in request.params.items() if name in declared}
+    loaded = load_data(spec, request.frames, {**settings.params, **overrides})
+    problems += loaded.problems
     try:
         planner = Planner(
-            spec, stored, overrides, settings.output.formats if request.formats is None else request.formats
+            spec, loaded, overrides, settings.output.formats if request.formats is None else request.formats
         )
         prepared = Prepared(
             spec, planner, request.out or source.folder / Path(settings.output.dir).expanduser(), request
@@ -168,7 +168,7 @@ def _objections(prepared: Prepared) -> list[Problem]:
 
 def _overwritten_inputs(prepared: Prepared) -> Iterator[Problem]:
     spec = prepared.spec
-    inputs = [source_path(spec, name) for name, dataset in spec.datasets.items() if dataset.path]
+    inputs = [path for name, dataset in spec.datasets.items() if dataset.path for path in source_paths(spec, name)]
     resolved = {path.resolve() for path in (*inputs, spec.source.path, *spec.source.bases) if path}
     names = {path.name for path in resolved}
     for group in (prepared.planner.whole, *prepared.planner.groups):

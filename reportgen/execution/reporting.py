@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from reportgen.compare.summary import summarise
 from reportgen.execution.files import holds, retire_others, sole_use, write_together
-from reportgen.execution.jobs import Built, Executor, Job
+from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
 from reportgen.plan.planner import Group
 from reportgen.plan.tasks import Plan
-from reportgen.problems import Problem
+from reportgen.problems import InputError, Problem
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Outcome:
     files: dict[str, Path]
     failures: tuple[Problem, ...]
     unanswered: tuple[Problem, ...]
+    notices: tuple[str, ...] = ()
+    """What looks wrong in its data."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,12 @@ class _Run:
     def _jobs(self, wanted: Iterable[tuple[_Progress, Group, Mapping[str, Any] | None]]) -> Iterator[tuple[int, Job]]:
         for number, (progress, group, overview) in enumerate(wanted):
             prepared = progress.prepared
-            plan = prepared.planner.plan(group, overview)
+            try:
+                plan = prepared.planner.plan(group, overview)
+            except InputError as error:
+                # A query that fails on one group's rows costs only that group's report.
+                self._finish(progress, group, lost(" ".join(str(error).split()).rstrip(".")), "built")
+                continue
             reuse = Reuse.of(prepared, plan)
             progress.note_labels(plan)
             if not prepared.is_selected(group):
@@ -141,9 +148,13 @@ class _Run:
         troubles = [
             Problem(text if files else f"{prefix or prepared.spec.name + ': '}{text}") for text in built.troubles
         ]
+        sources = results.get("provenance", {}).get("sources", {})
+        notices = tuple(prefix + text for source in sources.values() for text in source["notices"])
         failures = (*with_status("failed"), *troubles)
         name = f"{prepared.spec.name}: {group.name}" if group.values else prepared.spec.name
-        outcome = Outcome(name, "failed" if failures else state, files, failures, tuple(with_status("undefined")))
+        outcome = Outcome(
+            name, "failed" if failures else state, files, failures, tuple(with_status("undefined")), notices
+        )
         progress.outcomes[group.file] = outcome
         self._tell(outcome)
         return outcome

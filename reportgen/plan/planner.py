@@ -1,13 +1,15 @@
 """Splits the data once, and makes each report's plan when it is asked for, so that memory does not grow with groups."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.data.expectations import shortfalls
+from reportgen.data.loading import Loaded, load_query
 from reportgen.data.names import folded
 from reportgen.data.selection import Split, kept_count, select, split
 from reportgen.data.stored import Stored, View
@@ -35,10 +37,8 @@ class Group:
 
 
 class Planner:
-    def __init__(
-        self, spec: Spec, stored: Mapping[str, Stored], overrides: Mapping[str, str], formats: tuple[Format, ...]
-    ) -> None:
-        self.spec, self.stored, self.formats = spec, stored, formats
+    def __init__(self, spec: Spec, loaded: Loaded, overrides: Mapping[str, str], formats: tuple[Format, ...]) -> None:
+        self.spec, self._loaded, self.stored, self.formats = spec, loaded, loaded.stored, formats
         self.batch = spec.settings.batch
         self.whole = Group(params={**spec.settings.params, **overrides})
         self._views: dict[str, tuple[dict[str, str], View]] = {}
@@ -56,13 +56,24 @@ class Planner:
     def _view(self, name: str, params: Mapping[str, str]) -> View:
         stored = self.stored[name]
         used = {param for expression in stored.expressions.values() for param in expression.params}
-        if lacking := sorted(used - params.keys()):
-            message = f"The overview has no value for the parameter {lacking[0]!r}."
-            raise InputError(self.spec.source.problem(("datasets", name), message, "Give it a default under `params`."))
+        self._require(name, used, params)
         relevant = {param: params[param] for param in used}
         if name not in self._views or self._views[name][0] != relevant:
             self._views[name] = relevant, stored.view(params, self.spec.source)
+            self._meet_expectations(stored, self._views[name][1])
         return self._views[name][1]
+
+    def _require(self, name: str, used: Collection[str], params: Mapping[str, str]) -> None:
+        if lacking := sorted(set(used) - params.keys()):
+            message = f"The overview has no value for the parameter {lacking[0]!r}."
+            raise InputError(self.spec.source.problem(("datasets", name), message, "Give it a default under `params`."))
+
+    def _meet_expectations(self, stored: Stored, view: View) -> None:
+        keys = ("datasets", stored.name, "expect")
+        if found := list(shortfalls(stored, view)):
+            raise InputError(
+                *(self.spec.source.problem((*keys, *each.keys), each.message, each.remedy) for each in found)
+            )
 
     def _groups(self, overrides: Mapping[str, str]) -> list[Group]:
         assert self.batch is not None
@@ -99,8 +110,12 @@ class Planner:
     @property
     def overlapping(self) -> list[str]:
         """The analyses in which reports share rows, so that their estimates are not independent."""
-        shared = [name for name, each in self.spec.analyses.items() if self._splits and each.data not in self._splits]
-        return shared + [name for name, used in self._times_used.items() if used.max(initial=0) > 1]
+        return [name for name, each in self.spec.analyses.items() if not self._is_partitioned(name, each)]
+
+    def _is_partitioned(self, key: str, options: Analysis) -> bool:
+        if query := self._loaded.queries.get(options.data or ""):
+            return any(self._is_partitioned(*each) for each in query.inputs.items())
+        return options.data in self._splits or (key in self._times_used and self._times_used[key].max(initial=0) <= 1)
 
     def analyses_for(self, group: Group) -> dict[str, Analysis]:
         elsewhere = ("overview" if group.values else "groups") if self.batch else None
@@ -108,10 +123,13 @@ class Planner:
 
     def plan(self, group: Group, overview: Mapping[str, Any] | None = None) -> Plan:
         analyses, values = self.analyses_for(group), tuple(group.values.values())
+        wanted: dict[str, Analysis] = {name: each for name, each in analyses.items() if each.reads_data}
+        for name, query in reversed(self._loaded.queries.items()):
+            wanted |= query.inputs if any(each.data == name for each in wanted.values()) else {}
         tables: dict[str, Table] = {}
         sources = {}
         for name, stored in self.stored.items():
-            needed = any(each.reads_data and each.data == name for each in analyses.values())
+            needed = any(each.data == name for each in wanted.values())
             if not needed and (group.values or (self.batch and self.batch.each)):
                 continue
             view, rows = self._view(name, group.params), None
@@ -119,8 +137,16 @@ class Planner:
                 rows = self._splits[name].rows.get(values, np.empty(0, dtype=np.intp))
             elif values and self.batch and self.batch.each and view.kept is not None:
                 rows = np.flatnonzero(view.kept)
-            own, sources[name] = select(stored, view, rows, analyses)
+            own, sources[name] = select(stored, view, rows, wanted)
             tables |= own
+        for name, query in self._loaded.queries.items():
+            if any(each.data == name for each in wanted.values()) and query.inputs.keys() <= tables.keys():
+                self._require(name, query.params, group.params)
+                stored = load_query(self.spec, self._loaded, name, tables, group.params)
+                view = stored.view(group.params, self.spec.source)
+                self._meet_expectations(stored, view)
+                own, sources[name] = select(stored, view, None, wanted)
+                tables |= own
         tasks = tuple(
             Task(name, options, tables.get(name, Table()), values)
             for name, options in analyses.items()

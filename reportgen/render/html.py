@@ -44,6 +44,7 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> 
             author=document.author,
             group=document.group,
             script=_script() if form == "html" and sortable else None,
+            notices=document.notices,
             date=document.date,
             paper=document.paper,
             sections=sections,

@@ -65,9 +65,13 @@ def _dataset(name: str, content: Any, source: Source, given: bool, problems: lis
     problems += found
     if dataset is None or any(dataset.conflicts()):
         return None
-    if not dataset.path and not given:
+    if not (dataset.path or dataset.sql or dataset.database or given):
         if not found:
-            problems.append(source.problem(keys, f"The dataset {quoted(name)} has no file.", "Add `path:`."))
+            problems.append(
+                source.problem(
+                    keys, f"The dataset {quoted(name)} has no source.", "Add `path:`, `sql:` or `database:`."
+                )
+            )
         return None
     # Read without an option that was meant for it, a file would only raise echoes of that mistake.
     ignored = {key for key in content if content[key] is not None} & Dataset.model_fields.keys()

@@ -1,6 +1,7 @@
 """`extends`: merges a shared spec underneath another."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,20 +36,22 @@ def extended(source: Source, above: tuple[Path, ...] = ()) -> Source:
 def _rebased(content: Mapping[str, Any], folder: str) -> dict[str, Any]:
     """A path stays relative to the spec in which it is written."""
 
-    def moved(entry: Any, key: str) -> Any:
+    def moved(entry: Any, key: str, prefix: str = "") -> Any:
         if (
             folder == "."
             or not isinstance(entry, Mapping)
             or not isinstance(entry.get(key), str)
-            or entry[key].startswith("~")
+            or not re.match(f"{prefix}[^~$]", entry[key])
         ):
             return entry
-        return {**entry, key: Path(folder, entry[key].replace("\\", "/")).as_posix()}
+        return {**entry, key: prefix + Path(folder, entry[key].removeprefix(prefix).replace("\\", "/")).as_posix()}
 
     rebased = dict(content)
     if isinstance(datasets := content.get("datasets"), Mapping):
         long_form = {name: {"path": each} if isinstance(each, str | Path) else each for name, each in datasets.items()}
-        rebased["datasets"] = {name: moved(each, "path") for name, each in long_form.items()}
+        rebased["datasets"] = {
+            name: moved(moved(each, "path"), "database", "sqlite:///") for name, each in long_form.items()
+        }
     if "output" in content:
         rebased["output"] = moved(content["output"], "dir")
     return rebased

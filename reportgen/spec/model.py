@@ -1,6 +1,7 @@
 """What a spec says, apart from the options of each type of analysis."""
 
 import codecs
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,8 +71,37 @@ class ColumnOptions(Options):
             yield Objection(("levels",), f"A {self.type} column has no levels.", "Remove `levels` or `type`.")
 
 
+class Stack(Options):
+    columns: Annotated[Distinct[Name], Field(min_length=1)]
+    names: Name = "name"
+    values: Name = "value"
+
+
+def _seconds(value: Any) -> float:
+    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(h|hours?|d|days?|w|weeks?)?", str(value).strip().lower())
+    if not match:
+        raise ValueError("must be a length of time, such as 36h, 7d or 2 weeks")
+    return float(match[1]) * 3600 * {"h": 1, "d": 24, "w": 168}[(match[2] or "d")[0]]
+
+
+def _share(value: Any) -> Any:
+    return float(value[:-1]) / 100 if isinstance(value, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)? ?%", value) else value
+
+
+class Expect(Options):
+    min_rows: Annotated[int, Field(ge=0)] = 0
+    max_age: Annotated[float, BeforeValidator(_seconds)] | None = None
+    max_missing: Annotated[float, Field(ge=0, le=1), BeforeValidator(_share)] | None = None
+
+
 class Dataset(Options):
     path: RelativePath | None = None
+    sql: Sql | None = None
+    database: Annotated[str, Field(min_length=1)] | None = None
+    query: Sql | None = None
+    sheet: Name | None = None
+    stack: Stack | None = None
+    expect: Expect = Field(default_factory=Expect)
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
@@ -87,6 +117,14 @@ class Dataset(Options):
     shared: bool = False
 
     def conflicts(self) -> Iterator[Objection]:
+        if len(origins := [key for key in ("path", "sql", "database") if getattr(self, key)]) > 1:
+            yield Objection(
+                (origins[1],), f"A dataset cannot have both `{origins[0]}` and `{origins[1]}`.", "Keep one."
+            )
+        if bool(self.database) != bool(self.query):
+            yield Objection((), "`database` and `query` go together.", "Give both, or neither.")
+        if self.expect.max_age is not None and not self.time:
+            yield Objection(("expect", "max_age"), "`max_age` needs the rows' dates.", "Add `time: COLUMN`.")
         if self.header == NO_HEADER and not self.names:
             yield Objection(("header",), "A file without a header needs column names.", "Add `names: [first, second]`.")
         if self.names and self.header is None:

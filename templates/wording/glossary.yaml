@@ -9,6 +9,8 @@ methods: Methods
 software: Software
 checks: Checks
 parameters: Parameters
+data_doubts: Check the data first
+more_doubts: "The results file lists {count} more."
 figure: Figure
 table: Table
 continued: "{caption} (continued)"

@@ -35,6 +35,7 @@ SAVED = {
     "names in other case": CLEAN.replace("x,y,place", " X ,Y,PLACE"),
     "thousands": CLEAN.replace("1234.5", '"1,234.5"'),
     "currency and typeset minus": CLEAN.replace("1234.5", '"$1,234.50"').replace("-0.25", "−$0.25"),
+    "accountants' negatives": CLEAN.replace("-0.25", "(0.25)"),
     "spreadsheet error": CLEAN.replace("3,,", "3,#DIV/0!,"),
     "row names from R": '"x","y","place"\n"a",1,1234.5,"Zürich"\n"b",2,-0.25,"Genève"\n"c",3,NA,"Zürich"\n',
 }
@@ -83,7 +84,7 @@ def test_a_frame_reads_like_the_clean_file(kind):
         ("x,y\n1,50%\n2,0.5\n", 3, "mixes units"),
         ("1,2\n3,4\n5,6\n", 1, "header: false"),
         ("", None, "no table"),
-        (b"PK\x03\x04\x00\x00\x01\x02" * 20, None, "Save it as CSV"),
+        (b"\x89PNG\x00\x00\x01\x02" * 20, None, "Save it as CSV"),
         (b"PAR1 cut short PAR1", None, "cannot be read"),
     ],
 )
@@ -104,6 +105,18 @@ def test_only_a_column_that_is_used_can_stop_a_run(read):
 def test_the_whole_column_decides(read):
     table = read("x,y,place\n" + "1,2,a\n" * 300_000 + "2.6,3,Zürich\n", BY_PLACE)
     assert (table["x"].values[-1], table["place"].levels) == (2.6, ("a", "Zürich"))
+
+
+@pytest.mark.parametrize(
+    ("late", "kind"), [("007", "category"), ("n/a", "number"), ("$5", "number"), ("1_0", None), ("inf", None)]
+)
+def test_an_odd_cell_after_many_plain_numbers_is_judged_like_an_early_one(read, late, kind):
+    content, describe = "x,y\n" + "1,2\n" * 500 + f"1,{late}\n", {"type": "describe", "columns": "y"}
+    if kind:
+        assert read(content, describe)["y"].kind == kind
+    else:
+        with pytest.raises(InputError, match=f"data.csv:502: .*'{late}'"):
+            read(content, describe)
 
 
 def test_what_duckdb_would_guess_wrongly_stays_as_written(read):
@@ -186,3 +199,14 @@ def test_every_float_survives_the_round_trip(read, values, mark):
     values = [0.5, *values]
     content = "x;y\n" + "".join(f"1;{value!r}\n".replace(".", mark) for value in values)
     assert read(content)["y"].values.tolist() == values
+
+
+def test_long_identifiers_stay_apart(read, tmp_path):
+    ids, table = ["9007199254740992", "9007199254740993"], {"type": "table"}
+    assert read("key,y\n" + "".join(f"{each},1\n" for each in ids), table)["key"].levels == tuple(ids)
+    pd.DataFrame({"key": list(map(int, ids))}).to_parquet(tmp_path / "a.parquet")
+    assert read(None, table, name="a.parquet")["key"].levels == tuple(ids)
+
+
+def test_an_index_column_without_a_heading(read):
+    assert read(",name\n0,a\n1,b\n", {"type": "table"})["name"].levels == ("a", "b")

@@ -1,27 +1,29 @@
-"""Loads sources whose columns already have types: Parquet files, and data frames from Python."""
+"""Loads sources whose columns already have types: Parquet files, data frames, and columns of Python values."""
 
+import itertools
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import numpy as np
 
-from reportgen.data.cells import Cells, literal
+from reportgen.data.cells import Cells, Reader, path_literal
+from reportgen.data.unpacking import as_text
 from reportgen.problems import InputError, Problem
 
 _NUMBER_TYPES = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DOUBLE|FLOAT|DECIMAL\(.*\)")
+_RELATIONS = itertools.count()
 _DATE_TYPES = re.compile(r"DATE|TIMESTAMP[A-Z_ ]*")
 
 
-class TypedSource:
+class TypedSource(Reader):
     def __init__(self, connection: duckdb.DuckDBPyConnection, relation: str, file: str, form: str) -> None:
         self._connection, self._relation, self._file = connection, relation, file
         self._form = form
-        self.how_read: dict[str, Any] = {"format": form}
         described = self._run(f"DESCRIBE FROM {relation}")
-        self.names = [row[0] for row in described]
+        super().__init__([row[0] for row in described], {"format": form})
         self._types = [row[1] for row in described]
 
     def load(self, positions: Collection[int]) -> Cells:
@@ -51,25 +53,41 @@ class TypedSource:
 
 
 def parquet_source(connection: duckdb.DuckDBPyConnection, path: Path, file: str) -> TypedSource:
-    pattern = re.sub(r"([*?[])", r"[\1]", str(path.absolute()))
-    return TypedSource(connection, f"read_parquet({literal(pattern)}, hive_partitioning=false)", file, "parquet")
+    return TypedSource(connection, f"read_parquet({path_literal(path)}, hive_partitioning=false)", file, "parquet")
 
 
 def frame_source(connection: duckdb.DuckDBPyConnection, frame: Any, name: str) -> TypedSource:
     file = f"data[{name!r}]"
     try:
-        connection.register("frame", _arrays(frame) if isinstance(frame, Mapping) else frame)
+        if isinstance(frame, Mapping):
+            return columns_source(connection, [(str(key), values) for key, values in frame.items()], file, "frame")
+        connection.register("frame", frame)
     except (duckdb.Error, TypeError, ValueError):
         remedy = "Pass a pandas, Polars or Arrow table, or a dict of columns of equal length."
         raise InputError(Problem(f"This {type(frame).__name__} is not a table.", remedy, file)) from None
-    return TypedSource(connection, "frame", file, "frame")
+    source = TypedSource(connection, "frame", file, "frame")
+    for position, kind in enumerate(getattr(frame, "dtypes", ())):
+        if getattr(kind, "ordered", False):
+            source.value_labels[position] = {as_text(level): as_text(level) for level in kind.categories}
+    return source
 
 
-def _arrays(columns: Mapping[Any, Any]) -> dict[str, Any]:
-    arrays = {}
-    for name, values in columns.items():
-        array = np.asarray(values)
-        if array.dtype.kind not in "fiub":
-            array = np.array(["" if value is None else str(value) for value in values], dtype=object)
-        arrays[str(name)] = array
-    return arrays
+def columns_source(
+    connection: duckdb.DuckDBPyConnection, columns: Sequence[tuple[str, Any]], file: str, form: str
+) -> TypedSource:
+    relation = f"columns_{next(_RELATIONS)}"
+    connection.register(relation, {f"c{position}": _array(values) for position, (_, values) in enumerate(columns)})
+    source = TypedSource(connection, relation, file, form)
+    # DuckDB would rename a column whose name another has, in any letter case.
+    source.names = [name for name, _ in columns]
+    return source
+
+
+def _array(values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+        return values
+    if isinstance(values, str):
+        raise TypeError
+    if all(value is None or isinstance(value, float) for value in values):
+        return np.array(values, dtype=float)
+    return np.array([as_text(value) for value in values], dtype=object)

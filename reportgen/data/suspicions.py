@@ -1,0 +1,64 @@
+"""What is probably a mistake in data that can still be read. Each is judged on one report's own rows."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from reportgen.data.names import folded
+from reportgen.problems import quoted
+from reportgen.table import Column, Table
+
+_USUAL_CODES = (-9999, -999, -999.9, -200, -99, -99.9, -9, 99, 999, 999.9, 9999, 99999, -99999)
+_FEWEST_SUMMED = 4
+_IF_TOTALS = "If that is a totals row, remove it or leave it out with `where`."
+
+
+def suspicions(tables: Mapping[str, Table]) -> list[str]:
+    found: dict[str, None] = {}
+    seen: set[int] = set()
+    for table in tables.values():
+        for name, column in table.columns.items():
+            if id(column) not in seen:
+                seen.add(id(column))
+                look = _in_numbers if column.kind == "number" else _in_levels
+                found |= dict.fromkeys(look(quoted(name), column, table))
+    return list(found)
+
+
+def _in_numbers(name: str, column: Column, table: Table) -> Iterator[str]:
+    values = column.values
+    if len(values) <= _FEWEST_SUMMED:
+        return
+    lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    for extreme in sorted({lowest, highest}.intersection(_USUAL_CODES)):
+        rest = values[(values != extreme) & column.present]
+        gap = np.abs(rest - extreme).min() if len(rest) > 2 else 0
+        # A negative code stands out among values that are never negative, however widely those are spread.
+        if len(rest) > 2 and (
+            gap > np.ptp(rest) > 0 or (extreme < -9 and rest.min() > extreme / 4 and rest.mean() > 0)
+        ):
+            count = int(np.count_nonzero(values == extreme))
+            yield (
+                f"The column {name} holds {extreme:g} in {count:,} of its rows, far from its other values. "
+                f"If that stands for no value, add `missing: [{extreme:g}]`."
+            )
+    for row, rest in ((len(values) - 1, values[:-1]), (0, values[1:])):
+        could_be = values[row] == highest > 0 and np.count_nonzero(rest[:100] > 0) >= _FEWEST_SUMMED
+        if could_be and abs(np.nansum(rest) / highest - 1) < 1e-4:
+            yield f"Data row {table.number_of(row):,} of {name} is the sum of all the others. {_IF_TOTALS}"
+
+
+def _in_levels(name: str, column: Column, table: Table) -> Iterator[str]:
+    spellings: dict[str, list[str]] = {}
+    for level in column.levels:
+        spellings.setdefault(re.sub(r"\s", "", folded(level)), []).append(level)
+    if twins := next((levels for levels in spellings.values() if len(levels) > 1), None):
+        yield (
+            f"The column {name} has levels that differ only in case or spacing, such as {quoted(twins[0])} and "
+            f"{quoted(twins[1])}. They are counted apart; if they are one, spell them alike or use `derive`."
+        )
+    if total := next(
+        (spellings[word][0] for word in ("total", "totals", "grandtotal", "subtotal") if word in spellings), None
+    ):
+        yield f"The column {name} has the level {quoted(total)}. {_IF_TOTALS}"
