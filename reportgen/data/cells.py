@@ -59,7 +59,7 @@ class Cells:
     def floats(self, expression: str) -> NDArray[np.float64]:
         """NULL would arrive masked, and then pass for zero."""
         query = f"SELECT coalesce({expression}, 'NaN'::DOUBLE) AS v FROM cells"
-        return np.asarray(self.connection.execute(query).fetchnumpy()["v"], dtype=float)
+        return np.asarray(self.connection.sql(query).fetchnumpy()["v"], dtype=float)
 
     def first(self, text: str, condition: str) -> tuple[int, str]:
         row, cell = self.one(f"SELECT rowid, {text} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1")

@@ -106,6 +106,12 @@ def _header_place(found: list[Record], wanted: set[str]) -> int:
     widths = (record.filled + (record.cells[0] == "" and len(record.cells) == usual) for record in found)
     full = (i for i, width in enumerate(widths) if 2 * width > usual and not found[i].cells[0].startswith("# "))
     best = next(full, 0)
+    # Some tables number their columns in a row above the names.
+    numeric = [
+        sum(bool(decimal_marks(cell)) for cell in record.cells) / record.filled for record in found[best : best + 3]
+    ]
+    if len(numeric) == 3 and usual > 2 and numeric[1] == 0 < 0.5 < min(numeric[0], numeric[2]):
+        best += [cell for cell in found[best].cells if decimal_marks(cell)][:3] == ["1", "2", "3"]
     most = len(wanted & set(map(folded, found[best].cells)))
     for place, record in enumerate(found[:50]):
         names = set(map(folded, record.cells))

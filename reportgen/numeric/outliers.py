@@ -13,6 +13,10 @@ _TRIMMED_FIT_ROWS = 2000
 _TRIMMED_SHARE = 0.25
 _CONCENTRATION_STEPS = 3
 _MOST_OUTLYING_SHARE = 0.2
+
+# Where most values are the same, as in daily snowfall, the steps between the others are gaps of no meaning.
+_GAP_AMONG_EQUALS = 10
+
 _MEDIAN_DEVIATE = 0.6745
 _CROWDED = 200
 _FEWEST_IN_CROWD = 10
@@ -32,6 +36,7 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
     distances = np.abs(residuals)
     distances[distances <= NOISE * magnitude(y)] = 0
     ordered = np.sort(distances)
+    gap = gap if ordered[n // 2] else _GAP_AMONG_EQUALS
     farthest = ordered[::-1][: most + 1]
     squares_within = np.cumsum(ordered * ordered)[::-1]
     for count in np.flatnonzero(farthest[:-1] > gap * farthest[1:])[::-1] + 1:
@@ -59,15 +64,13 @@ def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
     for side in (1, -1):
         counts = np.histogram(side * far, np.arange(1, 20.5, 0.5))[0]
         for place in range(4, len(counts) - 1):
-            crowd, inside = counts[place + 1 :].sum(), counts[place - 4 : place].sum()
-            # A tail, even of whole numbers, thins out: it never holds more than the stretch before it.
-            if (
-                _FEWEST_IN_CROWD <= crowd <= most
-                and crowd > inside
-                and 5 * counts[place] < counts[place + 1 :].max() >= _FEWEST_IN_CROWD / 2
-            ):
-                deepest = place + int(counts[place : place + 2 + counts[place + 1 :].argmax()].argmin())
-                return np.flatnonzero(side * residuals > (1.25 + deepest / 2) * sd)
+            peak = place + 1 + int(counts[place + 1 :].argmax())
+            crowd, inside = counts[max(peak - 2, place + 1) : peak + 3].sum(), counts[place - 4 : place].sum()
+            # A tail, even a long one of whole numbers, thins out: no stretch of it holds more than one before.
+            if crowd > max(inside, _FEWEST_IN_CROWD) and 5 * counts[place] < counts[peak]:
+                deepest = place + int(counts[place : peak + 1].argmin())
+                if len(rows := np.flatnonzero(side * residuals > (1.25 + deepest / 2) * sd)) <= most:
+                    return rows
     return np.empty(0, dtype=np.intp)
 
 

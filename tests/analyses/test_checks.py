@@ -141,3 +141,15 @@ def test_matters(analyse, size, kind, says):
     # The mean is 1, with an interval of about 0.8 to 1.2.
     found = analyse({"y": np.linspace(0, 2, 40)}, type="t_test", y="y", matters=size)
     assert (found["matters"]["class"], says in found["headline"]) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.lognormal(0, 0.8, 3000),
+        lambda rng: rng.exponential(2, 3000).round(1) * (rng.uniform(size=3000) < 0.05),
+    ],
+)
+def test_a_long_tail_is_not_called_outliers(analyse, rng, draw):
+    verdicts = [analyse({"y": draw(rng)}, type="describe").check("outliers")["verdict"] for _ in range(10)]
+    assert "problem" not in verdicts

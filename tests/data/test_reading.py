@@ -208,5 +208,9 @@ def test_long_identifiers_stay_apart(read, tmp_path):
     assert read(None, table, name="a.parquet")["key"].levels == tuple(ids)
 
 
+def test_a_row_that_numbers_the_columns_is_not_the_header(read):
+    assert read("No.,1,2,3\nname,a,b,c\nx,4,5,6\ny,7,8,9\n", {"type": "describe"})["b"].values.tolist() == [5, 8]
+
+
 def test_an_index_column_without_a_heading(read):
     assert read(",name\n0,a\n1,b\n", {"type": "table"})["name"].levels == ("a", "b")

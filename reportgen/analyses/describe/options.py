@@ -9,9 +9,10 @@ from reportgen.spec.model import Analysis, ColumnUse
 if TYPE_CHECKING:
     from reportgen.table import Table
 
-# Whole words of a column's name that mark it as pointing at someone or something rather than measuring it.
+# Whole words of a column's name that mark it as an identifier or free text rather than a measurement.
 _IDENTIFYING = re.compile(
     r"\b(id|uuid|guid|ssn|iban|e ?mail|address|street|url|ip|phone|telephone|zip|zipcode|post(al)? ?code|password"
+    r"|comments?|notes?|remarks?"
     r"|(first|last|full|sur|given|family|user|customer|patient|employee) ?name)$",
     re.IGNORECASE,
 )
