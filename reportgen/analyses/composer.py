@@ -29,8 +29,8 @@ from reportgen.variable import Variable
 # In millimetres. The text block is 170 wide on both papers.
 FULL_WIDTH = 170.0
 HALF_WIDTH = 82.0
-MAIN_HEIGHT = 72.0
-SMALL_HEIGHT = 52.0
+MAIN_HEIGHT = 64.0
+SMALL_HEIGHT = 49.0
 
 _Options = TypeVar("_Options", bound=Analysis)
 

@@ -55,6 +55,8 @@ def open_source(
     readers, checksums = {}, {}
     with ThreadPoolExecutor(1) as hasher:
         for path in paths:
+            # On the other core, while this one reads the file and looks at it.
+            checksums[_relative(path, spec)] = hasher.submit(_checksum, path)
             try:
                 content = path.read_bytes()
             except OSError as error:
@@ -64,17 +66,21 @@ def open_source(
                 raise InputError(
                     spec.source.problem(keys, f"Cannot read {dataset.path!r}: {error.strerror}.", remedy)
                 ) from None
-            checksums[path.name if len(paths) == 1 else _relative(path, spec)] = hasher.submit(hashlib.sha256, content)
             readers[str(path)] = _file(connection, path, content, dataset, clues)
     reader = Files(connection, readers) if len(paths) > 1 else readers[str(paths[0])]
     if dataset.names and reader.how_read["format"] not in ("text", "workbook"):
         raise InputError(
             spec.source.problem(("datasets", name, "names"), "This file names its own columns.", "Remove `names`.")
         )
-    files = {file: checksum.result().hexdigest() for file, checksum in checksums.items()}
+    files = {file: checksum.result() for file, checksum in checksums.items()}
     found = {"files": files} if len(paths) > 1 else {"sha256": next(iter(files.values()))}
     reader.how_read = reader.how_read | {"path": dataset.path} | found
     return reader
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _relative(path: Path, spec: Spec) -> str:
