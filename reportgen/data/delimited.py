@@ -29,6 +29,13 @@ _ODD = (
 )
 
 
+def _line_end(content: bytes) -> str | None:
+    """As DuckDB spells it, if all lines end alike. Told the wrong one, it skips rows without a word."""
+    if b"\r" not in content:
+        return "\\n"
+    return "\\r\\n" if content.count(b"\r\n") == content.count(b"\n") == content.count(b"\r") else None
+
+
 class DelimitedText(Reader):
     def __init__(
         self,
@@ -110,16 +117,16 @@ class DelimitedText(Reader):
 
     def _read_rows(self, positions: Collection[int], numbers: Collection[int]) -> None:
         # Most large files are plain enough for DuckDB as they lie. It is strict, so it refuses any that are not.
-        plain = self._encoding.lower() in ("ascii", "utf-8-sig") and self._content.find(b"\r", 0, _CHUNK) < 0
-        in_place = plain and self._layout.lines_before_data == 1 and len(self.names) > 1
-        if not (self._path and in_place and self._read(self._path, 1, positions, numbers)):
+        plain = self._encoding.lower() in ("ascii", "utf-8-sig") and self._layout.lines_before_data == 1
+        line_end = _line_end(self._content) if plain and len(self.names) > 1 else None
+        if not (self._path and line_end and self._read(self._path, 1, line_end, positions, numbers)):
             # A copy settles the encoding, the line ends and what stands above the table.
             with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
                 self._copy_rows(copy := Path(folder, "rows"))
-                if not self._read(copy, 0, positions, numbers):
+                if not self._read(copy, 0, "\\n", positions, numbers):
                     raise self._malformed()
 
-    def _read(self, path: Path, skip: int, positions: Collection[int], numbers: Collection[int]) -> bool:
+    def _read(self, path: Path, skip: int, line_end: str, positions: Collection[int], numbers: Collection[int]) -> bool:
         everything = [f"c{position}" for position in range(len(self.names))]
         types = ", ".join(f"'{column}': 'VARCHAR'" for column in everything)
         kept = "".join(f"n{each} AS c{each}, " if each in numbers else f"c{each}, " for each in positions)
@@ -130,8 +137,8 @@ class DelimitedText(Reader):
                 f"CREATE OR REPLACE TABLE cells AS SELECT {kept}{odd} AS odd, "
                 f"coalesce({', '.join(everything)}) IS NULL AS empty FROM (SELECT *{casts} "
                 f"FROM read_csv({path_literal(path)}, columns={{{types}}}, delim={literal(self._layout.delimiter)}, "
-                f"skip={skip}, quote='\"', escape='\"', comment='', new_line='\\n', header=false, auto_detect=false, "
-                "hive_partitioning=false, compression='none'))"
+                f"skip={skip}, quote='\"', escape='\"', comment='', new_line='{line_end}', header=false, "
+                f"auto_detect=false, hive_partitioning=false, compression='none', buffer_size={_CHUNK}))"
             )
         except (duckdb.InvalidInputException, duckdb.IOException):
             return False

@@ -143,8 +143,12 @@ def test_what_unpacks_past_the_limit_is_refused(read, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["3,4,Zürich\n".encode("cp1252"), b"3,4,b\r\n", b"  \n3,4,b\n"])
-def test_what_comes_late_in_a_long_file_is_still_read(read, ending):
-    table = read(b"x,y,place\n" + b"1,2,a\n" * 800_000 + ending, {"type": "plot", "x": "x", "y": "y", "group": "place"})
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+def test_what_comes_late_in_a_long_file_is_still_read(read, ending, line_end):
+    table = read(
+        (b"x,y,place\n" + b"1,2,a\n" * 800_000).replace(b"\n", line_end) + ending,
+        {"type": "plot", "x": "x", "y": "y", "group": "place"},
+    )
     assert (table.row_count, table["y"].values[-1], table["place"].levels[1] in ("b", "Zürich")) == (800_001, 4, True)
 
 

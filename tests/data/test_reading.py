@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from itertools import product
 
 import duckdb
 import numpy as np
@@ -214,3 +215,9 @@ def test_a_row_that_numbers_the_columns_is_not_the_header(read):
 
 def test_an_index_column_without_a_heading(read):
     assert read(",name\n0,a\n1,b\n", {"type": "table"})["name"].levels == ("a", "b")
+
+
+@pytest.mark.parametrize("ends", list(product(["\n", "\r\n", "\r"], repeat=3)))
+def test_any_mixture_of_line_ends_loses_no_row(read, ends):
+    content = "".join(line + end for line, end in zip(["x,y", "1,2", "3,4"], ends, strict=True)) + "5,6"
+    assert read(content)["y"].values.tolist() == [2, 4, 6]
