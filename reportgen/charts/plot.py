@@ -19,7 +19,6 @@ Role = Literal[
     "confidence",
     "prediction",
     "bar",
-    "tail",
     "box",
 ]
 

@@ -49,7 +49,6 @@ _STYLES: dict[Role, Style] = {
     "confidence": Style(ACCENT, fill="#bcd3e6"),
     "prediction": Style(ACCENT, fill="#e7eff6"),
     "bar": Style(ACCENT, width=0.5, fill="#8fb3d1", edge="#ffffff"),
-    "tail": Style(WARM, width=0.5, fill=WARM, edge="#ffffff"),
     "box": Style(MUTED, width=0.7, fill="#dce8f2", edge=MUTED),
 }
 

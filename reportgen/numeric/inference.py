@@ -36,6 +36,10 @@ class Inference:
         """The size that t must exceed, on the side of the alternative."""
         return -float(special.ndtri(self.tail) if df == NORMAL else special.stdtrit(df, self.tail))
 
+    def signed_critical(self, df: float) -> float:
+        """As a test's table gives it: negative when the alternative is `less`."""
+        return self.critical(df) * (-1 if self.alternative == "less" else 1)
+
     def p_value(self, t: float, df: float) -> float:
         if df == NORMAL:
             return self.p_from_tails(float(special.ndtr(t)), float(special.ndtr(-t)))

@@ -38,10 +38,6 @@ def correlation_estimate(found: Correlation, term: str, inference: Inference) ->
     return Estimate(found.method, term, found.r, se, *found.interval(inference), "Fisher z")
 
 
-def signed_critical(inference: Inference, df: float) -> float:
-    return inference.critical(df) * (-1 if inference.alternative == "less" else 1)
-
-
 @dataclass(frozen=True)
 class Measurer:
     options: Options
@@ -79,7 +75,7 @@ class Measurer:
             if not math.isnan(r.statistic):
                 df, how = ((), "normal, corrected for ties") if r.df == NORMAL else ((r.df,), "t")
                 p = r.p_value(inference)
-                found.tests.append(Test(method, term, r.statistic, df, p, how, signed_critical(inference, r.df)))
+                found.tests.append(Test(method, term, r.statistic, df, p, how, inference.signed_critical(r.df)))
         if self.resamples:
             self._bootstrap(found, x, y, controls, pairs, draws)
         if self.resamples or (self.permutes and n <= permutation.EXACT_ROWS):

@@ -15,7 +15,6 @@ from reportgen.analyses.correlation.measuring import (
     Measured,
     Measurer,
     correlation_estimate,
-    signed_critical,
 )
 from reportgen.analyses.correlation.options import Options
 from reportgen.analyses.line_checks import Scatter
@@ -49,7 +48,7 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
     estimates, tests, plots = [*whole.estimates], [*whole.tests], dict(whole.plots)
     inference, fisher = measurer.inference, whole.correlations[options.fisher_method]
     if options.rho0 is not None and not math.isnan(z := fisher.fisher_z(options.rho0)):
-        critical = signed_critical(inference, NORMAL)
+        critical = inference.signed_critical(NORMAL)
         tests.append(Test("fisher_z", "", z, (), inference.p_value(z, NORMAL), fisher.method, critical))
     reported = correlation_estimate(whole.correlations[options.method[0]], "", inference)
     rows = PairRows(data, times_of(sample, options.order_by), sample.names)
@@ -98,7 +97,7 @@ def _comparisons(
         if not math.isnan(z := difference_z(first, second)):
             term, interval = f"{later.term} - {earlier.term}", difference_interval(first, second, inference)
             estimates.append(Estimate("difference", term, second.r - first.r, math.nan, *interval, "Zou"))
-            critical = signed_critical(inference, NORMAL)
+            critical = inference.signed_critical(NORMAL)
             tests.append(Test("difference", term, z, (), inference.p_value(z, NORMAL), method, critical))
             named.append({"term": term, "earlier": earlier.term, "later": later.term})
     p = np.array([test.p for test in tests])

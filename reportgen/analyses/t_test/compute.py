@@ -41,7 +41,7 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     summaries = [each for arm in arms for each in _summary(arm, options.confidence)]
     method = {"one_sample": "one sample", "paired": "paired"}.get(options.design)
     method = method or ("pooled" if options.equal_variance else "Welch")
-    critical = inference.critical(contrast.df) * (-1 if options.alternative == "less" else 1)
+    critical = inference.signed_critical(contrast.df)
     t = Test("t", "", contrast.t, (contrast.df,), inference.p_value(contrast.t, contrast.df), method, critical)
 
     apart = [stray_rows(arm.values) for arm in tested]
