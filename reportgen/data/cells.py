@@ -13,6 +13,9 @@ from numpy.typing import NDArray
 
 from reportgen.problems import InputError, Problem
 
+MAX_COLUMNS = 10_000
+TOO_WIDE = f"The dataset has more than {MAX_COLUMNS:,} columns.", "Save only those you need."
+
 
 def connect() -> duckdb.DuckDBPyConnection:
     settings: dict[str, Any] = {

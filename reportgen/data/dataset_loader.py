@@ -5,7 +5,7 @@ from typing import Any
 
 import duckdb
 
-from reportgen.data.cells import Cells, RawColumn, Reader
+from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, RawColumn, Reader
 from reportgen.data.columns import identifiers, typed_column
 from reportgen.data.expressions import BadExpression, Expression, parse
 from reportgen.data.names import Header, folded
@@ -16,8 +16,6 @@ from reportgen.problems import InputError, Problem, listed, quoted, suggestion
 from reportgen.spec.model import Analysis, ColumnOptions, ColumnUse, Need, Spec
 from reportgen.spec.source import KeyPath
 from reportgen.table import Column
-
-MAX_COLUMNS = 10_000
 
 # SQL that is written like a column's name.
 _CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
@@ -148,8 +146,7 @@ class DatasetLoader:
 
     def _name_columns(self, names: list[str]) -> None:
         if len(names) > MAX_COLUMNS:
-            message = f"The dataset has more than {MAX_COLUMNS:,} columns."
-            raise InputError(self._spec.source.problem(self._keys, message, "Save only those you need."))
+            raise InputError(self._spec.source.problem(self._keys, *TOO_WIDE))
         taken = set(map(folded, names))
         for name in self._dataset.derive:
             if folded(name) in taken:

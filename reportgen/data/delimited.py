@@ -10,8 +10,8 @@ from pathlib import Path
 
 import duckdb
 
-from reportgen.data.cells import Cells, Reader, literal, path_literal
-from reportgen.data.layout import Layout, Record, aligned_layout, find_layout, records
+from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, Reader, literal, path_literal
+from reportgen.data.layout import Layout, Record, aligned_layout, find_layout, is_too_wide, records
 from reportgen.data.numbers import decimal_marks, decimal_shown
 from reportgen.data.unpacking import aligned_as_csv
 from reportgen.encoding import detect_encoding
@@ -22,11 +22,10 @@ _SAMPLE_LINES = 200
 _SAMPLE_CELLS = 5000
 _CHUNK = 1 << 22
 _PLAIN = re.compile(r"(NA|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?)?")
-# DuckDB also takes inf, nan, 1_000, 007 and long identifiers for numbers. It orders nan above them all.
-_ODD = (
-    "CASE WHEN n{0} IS NULL THEN c{0} <> 'NA' WHEN abs(n{0}) >= 1e15 OR contains(c{0}, '_') THEN true "
-    "WHEN starts_with(c{0}, '0') THEN regexp_matches(c{0}, '^0[0-9]') END"
-)
+# DuckDB also takes inf, nan, 007 and long identifiers for numbers. It orders nan above them all.
+_ODD = "coalesce(abs(n{0}) >= 1e15, c{0} <> 'NA') OR c{0} BETWEEN '00' AND '0:'"
+# And 1_000, which is slow to look for and seldom possible.
+_SPACED = " OR contains(c{0}, '_')"
 
 
 def _line_end(content: bytes) -> str | None:
@@ -34,6 +33,15 @@ def _line_end(content: bytes) -> str | None:
     if b"\r" not in content:
         return "\\n"
     return "\\r\\n" if content.count(b"\r\n") == content.count(b"\n") == content.count(b"\r") else None
+
+
+def _selection(positions: Collection[int], numbers: Collection[int], witnesses: Collection[int], odd: str) -> str:
+    """SQL over the relation `source`."""
+    kept = "".join(f"n{each} AS c{each}, " if each in numbers else f"c{each}, " for each in positions)
+    casts = "".join(f", TRY_CAST(c{each} AS DOUBLE) AS n{each}" for each in numbers)
+    odd = " OR ".join(odd.format(each) for each in numbers) or "false"
+    empty = f"coalesce({', '.join(f'c{each}' for each in witnesses)}) IS NULL"
+    return f"SELECT {kept}{odd} AS odd, {empty} AS empty FROM (SELECT *{casts} FROM source)"
 
 
 class DelimitedText(Reader):
@@ -53,6 +61,8 @@ class DelimitedText(Reader):
             raise InputError(Problem("This file is of no kind that can be read as a table.", "Save it as CSV.", file))
         self._encoding = "utf-8-sig" if encoding == "utf-8" else encoding
         try:
+            if is_too_wide(list(islice(self._text(), 3)), MAX_COLUMNS):
+                raise InputError(Problem(*TOO_WIDE, file))
             lines = list(islice(self._text(), _SAMPLE_LINES + (dataset.header or 0)))
         except UnicodeError:
             raise self._undecodable() from None
@@ -97,10 +107,13 @@ class DelimitedText(Reader):
         # In a workbook, a text cell such as 1,5 says nothing of how the number cells are written.
         decimal = None if self.is_workbook else decimal_shown(sample)
         numbers = self._likely_numbers(positions) if decimal != "," and layout.delimiter != ";" else set()
-        self._read_rows(positions, numbers)
-        if numbers and self._connection.execute("SELECT bool_or(odd) FROM cells").fetchall()[0][0]:
-            self._read_rows(positions, numbers := set())
-        total, empty = self._connection.execute("SELECT count(*), count(*) FILTER (empty) FROM cells").fetchall()[0]
+        # The other columns matter only to tell an empty row from one that lacks these, and reading them is slow.
+        filled = all(any(row.cells[each] for each in positions) for row in self._whole_rows())
+        everything = range(len(self.names))
+        witnesses = positions if positions and filled else everything
+        total, empty, odd = self._read_rows(positions, numbers, witnesses)
+        if odd or (empty and len(witnesses) < len(everything)):
+            total, empty, _ = self._read_rows(positions, numbers := set() if odd else numbers, everything)
         if empty:
             self._connection.execute("CREATE OR REPLACE TABLE cells AS FROM cells WHERE NOT empty")
         stored_as = dict.fromkeys(numbers, "number")
@@ -108,37 +121,44 @@ class DelimitedText(Reader):
             self._connection, self._file, total - empty, self._place_of, stored_as, decimal, layout.delimiter, empty
         )
 
+    def _whole_rows(self) -> list[Record]:
+        return [row for row in self._layout.rows if row.fits(len(self.names))]
+
     def _likely_numbers(self, positions: Collection[int]) -> set[int]:
         """Converting these while the file is read is faster. One odd cell sends them all back to text."""
-        rows = [row.cells for row in self._layout.rows if row.fits(len(self.names))]
+        rows = [row.cells for row in self._whole_rows()]
         return {
             each for each in self.as_numbers.intersection(positions) if all(_PLAIN.fullmatch(row[each]) for row in rows)
         }
 
-    def _read_rows(self, positions: Collection[int], numbers: Collection[int]) -> None:
+    def _read_rows(
+        self, positions: Collection[int], numbers: Collection[int], witnesses: Collection[int]
+    ) -> tuple[int, int, bool]:
+        """Counts the rows and those empty in all the `witnesses`, and says if any of the `numbers` was odd."""
+        header_end = re.search(b"[\r\n]", self._content)
+        underscores = self._content.find(b"_", header_end.end() if header_end else 0) >= 0
+        selection = _selection(positions, numbers, witnesses, _ODD + _SPACED * underscores)
         # Most large files are plain enough for DuckDB as they lie. It is strict, so it refuses any that are not.
         plain = self._encoding.lower() in ("ascii", "utf-8-sig") and self._layout.lines_before_data == 1
         line_end = _line_end(self._content) if plain and len(self.names) > 1 else None
-        if not (self._path and line_end and self._read(self._path, 1, line_end, positions, numbers)):
+        if not (self._path and line_end and self._read(self._path, 1, line_end, selection)):
             # A copy settles the encoding, the line ends and what stands above the table.
             with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
                 self._copy_rows(copy := Path(folder, "rows"))
-                if not self._read(copy, 0, "\\n", positions, numbers):
+                if not self._read(copy, 0, "\\n", selection):
                     raise self._malformed()
+        return self._connection.execute("SELECT count(*), count(*) FILTER (empty), bool_or(odd) FROM cells").fetchall()[
+            0
+        ]
 
-    def _read(self, path: Path, skip: int, line_end: str, positions: Collection[int], numbers: Collection[int]) -> bool:
-        everything = [f"c{position}" for position in range(len(self.names))]
-        types = ", ".join(f"'{column}': 'VARCHAR'" for column in everything)
-        kept = "".join(f"n{each} AS c{each}, " if each in numbers else f"c{each}, " for each in positions)
-        casts = "".join(f", TRY_CAST(c{each} AS DOUBLE) AS n{each}" for each in numbers)
-        odd = " OR ".join(_ODD.format(each) for each in numbers) or "false"
+    def _read(self, path: Path, skip: int, line_end: str, selection: str) -> bool:
+        types = ", ".join(f"'c{position}': 'VARCHAR'" for position in range(len(self.names)))
         try:
             self._connection.execute(
-                f"CREATE OR REPLACE TABLE cells AS SELECT {kept}{odd} AS odd, "
-                f"coalesce({', '.join(everything)}) IS NULL AS empty FROM (SELECT *{casts} "
-                f"FROM read_csv({path_literal(path)}, columns={{{types}}}, delim={literal(self._layout.delimiter)}, "
-                f"skip={skip}, quote='\"', escape='\"', comment='', new_line='{line_end}', header=false, "
-                f"auto_detect=false, hive_partitioning=false, compression='none', buffer_size={_CHUNK}))"
+                f"CREATE OR REPLACE TABLE cells AS WITH source AS (FROM read_csv({path_literal(path)}, "
+                f"columns={{{types}}}, delim={literal(self._layout.delimiter)}, skip={skip}, quote='\"', escape='\"', "
+                f"comment='', new_line='{line_end}', header=false, auto_detect=false, hive_partitioning=false, "
+                f"compression='none', buffer_size={_CHUNK})) {selection}"
             )
         except (duckdb.InvalidInputException, duckdb.IOException):
             return False

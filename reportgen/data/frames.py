@@ -88,6 +88,9 @@ def _array(values: Any) -> Any:
         return values
     if isinstance(values, str):
         raise TypeError
-    if all(value is None or isinstance(value, float) for value in values):
+    kinds = set(map(type, values)) - {type(None)}
+    if all(issubclass(kind, float) for kind in kinds):
         return np.array(values, dtype=float)
+    if kinds == {str}:
+        return np.array(values, dtype=object)
     return np.array([as_text(value) for value in values], dtype=object)

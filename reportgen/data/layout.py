@@ -8,6 +8,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from reportgen.data.names import folded
@@ -49,6 +50,16 @@ def records(lines: Iterable[str], delimiter: str, lines_before: int = 0, strict:
     for cells in reader:
         yield Record(lines_before + done + 1, lines_before + reader.line_num, cells)
         done = reader.line_num
+
+
+def is_too_wide(lines: Sequence[str], most: int) -> bool:
+    """Cheap, unlike finding the layout of such lines."""
+    long = [line for line in lines if len(line) > most]
+    for delimiter in _DELIMITERS:
+        with suppress(csv.Error):
+            if any(row.filled > most for row in records(long, delimiter)):
+                return True
+    return False
 
 
 def find_layout(lines: Sequence[str], dataset: Dataset, clues: Collection[str]) -> Layout | None:

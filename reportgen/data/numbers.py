@@ -49,7 +49,10 @@ def read_numbers(column: RawColumn, decimal: str | None, required: bool) -> NDAr
     else:
         plain = None
         if decimal == "." or (decimal is None and cells.decimal != "," and (cells.decimal or cells.delimiter != ";")):
-            plain = _plain_numbers(column)
+            plain = _plain_numbers(column, column.stored)
+        elif (decimal or cells.decimal) == ",":
+            # A point would mark thousands here, so it is turned into something that is no number.
+            plain = _plain_numbers(column, f"replace(replace({column.stored}, '.', 'x'), ',', '.')")
         found = _formatted_numbers(column, decimal, required) if plain is None else plain
         if found is None:
             return None
@@ -66,9 +69,9 @@ def _code_value(code: str, decimal: str) -> float:
     return float(digits.replace(",", "."))
 
 
-def _plain_numbers(column: RawColumn) -> NDArray[np.float64] | None:
+def _plain_numbers(column: RawColumn, text: str) -> NDArray[np.float64] | None:
     """The common case in one pass: every cell is a number as a program writes it, or missing."""
-    cast = f"TRY_CAST({column.stored} AS DOUBLE)"
+    cast = f"TRY_CAST({text} AS DOUBLE)"
     odd = f"CASE WHEN {column.filled} THEN 'Infinity'::DOUBLE END"
     # DuckDB reads 1_000 as a number, but in a data file it is a code.
     values = column.cells.floats(

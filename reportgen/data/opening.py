@@ -4,6 +4,7 @@ import glob
 import hashlib
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +124,7 @@ def _database(connection: duckdb.DuckDBPyConnection, spec: Spec, name: str, para
         raise InputError(
             spec.source.problem(("datasets", name, "query"), f"The query failed: {error}.", remedy)
         ) from None
-    columns = [(column, [row[place] for row in rows]) for place, column in enumerate(names)]
+    columns = [(column, list(map(itemgetter(place), rows))) for place, column in enumerate(names)]
     reader = columns_source(connection, columns, f"The query of {quoted(name)}", "database")
     reader.how_read |= {
         "path": shown_url(url),

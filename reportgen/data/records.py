@@ -3,6 +3,8 @@
 import io
 import json
 from collections.abc import Mapping
+from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -43,8 +45,8 @@ def json_source(connection: duckdb.DuckDBPyConnection, content: bytes, file: str
         rows = inner[0] if len(inner) == 1 and isinstance(inner[0], list) else documents
     if not any(rows) or not all(isinstance(row, dict) for row in rows):
         raise InputError(Problem("This JSON is not a table.", "Save it as a list of objects, one for each row.", file))
-    flat = [_flattened(row) for row in rows]
-    names = dict.fromkeys(name for row in flat for name in row)
+    flat = [_flattened(row) if dict in map(type, row.values()) else row for row in rows]
+    names = dict.fromkeys(chain.from_iterable(flat))
     return columns_source(connection, [(name, [row.get(name) for row in flat]) for name in names], file, "json")
 
 
@@ -55,6 +57,15 @@ def _flattened(row: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def catalog_of(path: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own, named after the data or shared by the folder."""
+    if ".sas7bdat" not in map(str.lower, path.suffixes):
+        return None
+    names = (path.name.lower().partition(".sas7bdat")[0] + ".sas7bcat", "formats.sas7bcat")
+    siblings = {each.name.lower(): each for each in path.parent.iterdir()}
+    return next((siblings[name] for name in names if name in siblings), None)
+
+
 def package_source(connection: duckdb.DuckDBPyConnection, content: bytes, file: str, suffix: str) -> TypedSource:
     """With the labels of its columns and values. What the file declares as missing is missing."""
     try:
@@ -63,13 +74,23 @@ def package_source(connection: duckdb.DuckDBPyConnection, content: bytes, file: 
         raise InputError(
             Problem("This file needs pyreadstat.", "Install reportgen with its `packages` extra.", file)
         ) from None
-    try:
-        columns, about = getattr(pyreadstat, f"read_{PACKAGES[suffix]}")(io.BytesIO(content), output_format="dict")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise InputError(Problem(f"The file cannot be read: {error}.", "Export it again.", file)) from None
+
+    def read(form: str, source: io.BytesIO | Path, name: str) -> Any:
+        try:
+            return getattr(pyreadstat, f"read_{form}")(source, output_format="dict")
+        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+            raise InputError(Problem(f"The file cannot be read: {error}.", "Export it again.", name)) from None
+
+    columns, about = read(PACKAGES[suffix], io.BytesIO(content), file)
+    value_labels = about.variable_value_labels
+    if catalog := catalog_of(Path(file)):
+        listed = read("sas7bcat", catalog, str(catalog))[1].value_labels
+        # A format's name may carry a width, as in SEX6., and cannot otherwise end in a digit.
+        formats = {form.rstrip("0123456789."): labels for form, labels in listed.items()}
+        value_labels = {name: formats.get(form.rstrip("0123456789.")) for name, form in about.variable_to_label.items()}
     source = columns_source(connection, list(columns.items()), file, PACKAGES[suffix])
     for position, name in enumerate(source.names):
         source.labels[position] = " ".join((about.column_names_to_labels.get(name) or "").split())
-        if coded := about.variable_value_labels.get(name):
+        if coded := value_labels.get(name):
             source.value_labels[position] = {as_text(code): " ".join(label.split()) for code, label in coded.items()}
     return source

@@ -27,12 +27,12 @@ _FIELD = re.compile(r'"((?:[^"]|"")*)"|(\S+)')
 
 
 def gunzipped(content: bytes, file: str) -> bytes:
-    limit = min(max(_MAX_RATIO * len(content), _ALWAYS_UNPACKED), MAX_GZIP_BYTES)
-    unpacked = io.BytesIO()
+    packed, unpacked, limit = io.BytesIO(content), io.BytesIO(), 0
     try:
-        with gzip.open(io.BytesIO(content)) as stream:
+        with gzip.open(packed) as stream:
             while unpacked.tell() <= limit and (chunk := stream.read(1 << 24)):
                 unpacked.write(chunk)
+                limit = min(max(_MAX_RATIO * packed.tell(), _ALWAYS_UNPACKED), MAX_GZIP_BYTES)
     except (OSError, EOFError, zlib.error):
         raise InputError(Problem("The compressed file is damaged or cut short.", "Fetch it again.", file)) from None
     if unpacked.tell() > limit:

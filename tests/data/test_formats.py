@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -104,6 +105,30 @@ def test_spss_labels_and_missing_codes(read, tmp_path):
         [1, 0, 1],
     )
     assert read(None, name="a.sav")["y"].values.tolist() == [2, 1, 2]
+
+
+def test_sas_labels_come_from_the_catalog_beside_the_file(read):
+    # Both files were written with ReadStat's C library: x is 1, 2 and the special missing value .A; y is 2, 1, 2.
+    table = read(None, {"type": "describe"}, name=Path(__file__).parent / "sas" / "grades.sas7bdat")
+    np.testing.assert_array_equal(table["x"].values, [1, 2, np.nan])
+    assert table["x"].label == "Age in years"
+    assert (table["y"].levels, table["y"].values.tolist()) == (("Low", "High"), [1, 0, 1])
+
+
+def test_too_many_columns_are_refused(read):
+    with pytest.raises(InputError, match="more than 10,000 columns"):
+        read("x,y" + ",z" * 10_000 + "\n1,2" + ",3" * 10_000 + "\n")
+
+
+def test_a_late_empty_row_is_told_from_one_that_lacks_the_used_columns(read):
+    table = read("x,y,z\n" + "1,2,3\n" * 300 + ",,\n,,4\n5,6,7\n")
+    np.testing.assert_array_equal(table["x"].values[-3:], [1, np.nan, 5])
+
+
+@pytest.mark.parametrize("cell", ["1_000", "inf"])
+def test_what_only_a_program_takes_for_a_number_is_refused_however_late(read, cell):
+    with pytest.raises(InputError, match=f"data.csv:302: .*{cell}"):
+        read("x,y,my_z\n" + "1,2,3\n" * 300 + f"{cell},6,7\n")
 
 
 def test_two_sheets_that_both_fit_need_the_option_and_a_typo_has_its_row(read, tmp_path):
