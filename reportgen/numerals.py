@@ -95,11 +95,17 @@ def bounded(value: float, decimals: int = 2) -> str:
     return fixed(value, decimals)
 
 
-def percent(share: float) -> str:
+def ratio(value: float, log_margin: float) -> str:
+    """Two digits, and more where its interval is narrow."""
+    digits = max(1 - power_of(log_margin), 2) if log_margin > 0 else 3
+    return fixed(value, decimals_for(value, digits))
+
+
+def percent(share: float, brief: bool = False) -> str:
     if 0 < share < 0.001:
-        return f"less than{NO_BREAK}0.1%"
+        return f"{'<' if brief else 'less than'}{NO_BREAK}0.1%"
     if 0.999 < share < 1:
-        return f"more than{NO_BREAK}99.9%"
+        return f"{'>' if brief else 'more than'}{NO_BREAK}99.9%"
     return fixed(100 * share, int(0 < share < 0.01 or 0.99 < share < 1)) + "%"
 
 

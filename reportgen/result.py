@@ -11,6 +11,7 @@ from reportgen.table import RowName, Table
 
 Status = Literal["ok", "undefined", "failed"]
 Verdict = Literal["ok", "unknown", "caution", "problem"]
+MOST_KEY_ESTIMATES = 6
 VERDICTS_BEST_FIRST: tuple[Verdict, ...] = ("ok", "unknown", "caution", "problem")
 
 
@@ -40,6 +41,11 @@ class Estimate:
         arms = [arm for arm in (self.value - self.low, self.high - self.value) if 0 < arm < math.inf]
         return min(arms, default=2 * self.se)
 
+    @property
+    def log_margin(self) -> float:
+        """The same for a ratio, as a share of it."""
+        return math.log(self.high / self.low) / 2
+
 
 @dataclass(frozen=True)
 class Test:
@@ -66,8 +72,23 @@ class Check:
 
 
 @dataclass(frozen=True)
+class KeyEstimate:
+    """Points at an estimate by which reports are compared, across groups and over time."""
+
+    name: str
+    term: str = ""
+    df: float = math.inf
+    """Of its standard error."""
+    basis: tuple[str, ...] = ()
+    """Levels that its meaning rests on and its term does not show. It is comparable only where they are the same."""
+    matters: str | None = None
+    null: float | None = 0.0
+    """The value of no effect, if there is one."""
+
+
+@dataclass(frozen=True)
 class Dropped:
-    cause: Literal["missing", "unpaired", "all_missing", "no_pair", "limit", "where"]
+    cause: Literal["missing", "unpaired", "all_missing", "no_pair", "limit", "where", "incomplete", "zero_weight"]
     count: int
     column: str = ""
 
@@ -101,6 +122,7 @@ class Result:
     status: Status = "ok"
     reason: str = ""
     """Which explanation applies when the status is not ok."""
+    keys: tuple[KeyEstimate, ...] = ()
 
     @classmethod
     def undefined(cls, rows: Rows, reason: str, **facts: Any) -> "Result":

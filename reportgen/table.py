@@ -31,12 +31,18 @@ class Column:
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
         """These rows, with no trace of the others: a level that they do not have is gone."""
-        values = self.values[rows]
+        return replace(self, values=self.values[rows]).without_unused_levels()
+
+    def without_unused_levels(self) -> "Column":
         if self.kind != "category":
-            return replace(self, values=values)
-        codes, values = np.unique(np.append(-1, values), return_inverse=True)
-        levels = tuple(self.levels[code] for code in codes[1:])
-        return replace(self, values=(values[1:] - 1).astype(np.int32), levels=levels)
+            return self
+        if len(self.levels) > len(self.values):
+            codes, values = np.unique(np.append(-1, self.values), return_inverse=True)
+            used, values = codes[1:], (values[1:] - 1).astype(np.int32)
+        else:
+            occurs = np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:] > 0
+            used, values = np.flatnonzero(occurs), np.append(np.cumsum(occurs) - 1, -1).astype(np.int32)[self.values]
+        return replace(self, values=values, levels=tuple(self.levels[code] for code in used))
 
     @cached_property
     def digest(self) -> str:
@@ -62,6 +68,10 @@ class Table:
     """Each row's number among the data rows, once a `where` has left gaps."""
     filtered: int = 0
     """How many rows the analysis's own `where` left out."""
+    is_part: bool = False
+    """Whether these are one group's or period's rows, which may lack levels that the dataset has."""
+    companions: Mapping[str, "Table"] = field(default_factory=dict)
+    """What the analysis reads of further datasets, by the option that names each."""
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[name]
@@ -80,11 +90,20 @@ class Table:
     @property
     def digest(self) -> str:
         columns = {name: column.digest for name, column in self.columns.items()}
-        digest = hashlib.sha256(repr((columns, self.row_count, self.header, self.filtered)).encode())
+        columns |= {f"\n{option}": table.digest for option, table in self.companions.items()}
+        digest = hashlib.sha256(repr((columns, self.row_count, self.header, self.filtered, self.is_part)).encode())
         for values in self.ids:
             digest.update("\0".join(values).encode() + b"\1")
         digest.update(b"" if self.numbers is None else self.numbers.tobytes())
         return digest.hexdigest()
+
+    def first_disagreement(self, category: str, name: str) -> tuple[int, int] | None:
+        """Two rows of one level of the category that have different values in this column."""
+        rows = np.flatnonzero(self[category].present & self[name].present)
+        _, firsts, places = np.unique(self[category].values[rows], return_index=True, return_inverse=True)
+        earlier = rows[firsts[places]]
+        differing = np.flatnonzero(self[name].values[rows] != self[name].values[earlier])
+        return (int(earlier[differing[0]]), int(rows[differing[0]])) if len(differing) else None
 
     def first_repeat(self, categories: Sequence[str], filled: Sequence[str]) -> tuple[int, int] | None:
         """Two rows that agree in these categories, among those with a value in them and in the `filled` columns."""

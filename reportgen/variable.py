@@ -22,8 +22,10 @@ class Variable:
 
     def level(self, name: str) -> str:
         """A level such as 2 or "yes" means nothing without its column."""
-        bare = name[0].isdigit() or len(name) == 1 or name.lower() in ("yes", "no", "true", "false")
-        return f"{self.label} {name}" if bare else name
+        if name.lower() in ("yes", "no", "true", "false"):
+            return f"{self.label} “{name}”"
+        unit = f"\u00a0{self.unit}" if self.unit and name[0].isdigit() and name[-1].isdigit() else ""
+        return f"{self.label} {name}{unit}" if name[0].isdigit() or len(name) == 1 else name
 
     @property
     def axis(self) -> str:

@@ -1,1 +1,1 @@
-"""One folder per type of analysis, with `options`, `compute` and `section`. The modules beside them are shared."""
+"""One folder per type of analysis, with `options`, `compute` and `section`. The rest is shared."""

@@ -1,6 +1,5 @@
 """The types of analysis, found by listing this package and imported on demand."""
 
-import pkgutil
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +7,7 @@ from types import ModuleType
 
 from reportgen.spec.model import Analysis
 
-_NAMES = tuple(module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]) if module.ispkg)
+_NAMES = tuple(sorted(path.parent.name for path in Path(__file__).parent.glob("*/compute.py")))
 
 
 def part(kind: str, name: str) -> ModuleType:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from reportgen import numerals
 from reportgen.analyses.catalogue import part
-from reportgen.charts.plot import Chart, Key
+from reportgen.charts.plot import Chart, Key, Scale
 from reportgen.document.blocks import (
     Block,
     CheckLine,
@@ -22,7 +22,7 @@ from reportgen.document.blocks import (
 )
 from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
 from reportgen.document.wording import Wording, term
-from reportgen.result import VERDICTS_BEST_FIRST, Result, Test
+from reportgen.result import MOST_KEY_ESTIMATES, VERDICTS_BEST_FIRST, KeyEstimate, Result, Test
 from reportgen.spec.model import Analysis
 from reportgen.variable import Variable
 
@@ -53,6 +53,8 @@ class Composed:
     section: Section
     headline: str
     check_messages: Mapping[str, str] = field(default_factory=dict)
+    quantities: Mapping[KeyEstimate, Sequence[str]] = field(default_factory=dict)
+    """What each key estimate is called, and then its unit if it has one."""
 
 
 class Unanswerable(Exception):
@@ -71,7 +73,7 @@ class Context:
 
 
 class Composer(Generic[_Options]):
-    def __init__(self, options: _Options, result: Result, context: Context, template: str = "") -> None:
+    def __init__(self, options: _Options, result: Result, context: Context) -> None:
         self.options, self.result, self.context, self.variables = options, result, context, context.variables
         self.facts = result.facts
         self._context = {
@@ -83,7 +85,7 @@ class Composer(Generic[_Options]):
             "test": result.test,
             "check": result.check,
         }
-        self.words = self.wording(template or options.type)
+        self.words = self.wording(options.type)
 
     def wording(self, template: str) -> Wording:
         return Wording(template, self._context)
@@ -96,11 +98,15 @@ class Composer(Generic[_Options]):
         size: tuple[float, float] = (HALF_WIDTH, SMALL_HEIGHT),
         legend: Iterable[Key] = (),
         of: str = "",
+        x_levels: Sequence[str] = (),
+        y_levels: Sequence[str] = (),
         **values: Any,
     ) -> Figure:
-        """The plot `name`, or `name:of`, captioned by the macro `figure_name`."""
+        """The plot `name`, or `name:of`, captioned by the macro `figure_name`. Levels name the places on an axis."""
         title, *guidance = self.words.paragraphs(f"figure_{name}", **values)
         plot = self.result.plots[f"{name}:{of}" if of else name]
+        plot = replace(plot, x=Scale("category", tuple(x_levels))) if x_levels else plot
+        plot = replace(plot, y=Scale("category", tuple(y_levels))) if y_levels else plot
         return Figure(Chart(plot, x_label, y_label, *size, tuple(legend)), title, " ".join(guidance))
 
     def table(
@@ -139,6 +145,11 @@ def height_for(levels: int, least: float = SMALL_HEIGHT) -> float:
     return min(max(least, 16 + 4.2 * levels), 200)
 
 
+def height_for_names(names: Sequence[str], least: float) -> float:
+    """Of a full-width figure with a row for each, where long ones take two lines."""
+    return height_for(round(len(names) * (2 if max(map(len, names)) > 38 else 1.1)), least)
+
+
 def compose(options: Analysis, result: Result, context: Context) -> Composed:
     composer = Composer(options, result, context)
     common = composer.wording("outcomes")
@@ -146,7 +157,10 @@ def compose(options: Analysis, result: Result, context: Context) -> Composed:
     note = [Markdown(options.note)] if options.note.strip() else []
     account = common.say("row_account") if options.reads_data else ""
     if result.status != "ok":
-        headline, remedy = common.paragraphs(result.reason)
+        own = f"reason_{result.reason}"
+        headline, remedy = (
+            composer.words.paragraphs(own) if composer.words.has(own) else common.paragraphs(result.reason)
+        )
         return Composed(
             result,
             Section(title, headline, result.status, (Notice(remedy), *note), True, row_account=account),
@@ -162,7 +176,13 @@ def compose(options: Analysis, result: Result, context: Context) -> Composed:
 def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: str = "") -> Composed:
     result, words = composer.result, composer.words
     check_words = composer.wording("checks") if result.checks else words
-    messages = {each.name: check_words.say("message", found=each) for each in result.checks}
+    messages = {
+        each.name: words.say(own, found=each)
+        if words.has(own := f"check_{each.name}")
+        else check_words.say("message", found=each)
+        for each in result.checks
+    }
+    keys = [key for key in result.keys if result.estimate(key.name, key.term).defined][:MOST_KEY_ESTIMATES]
     lines = [
         CheckLine(term(f"check_{each.name}"), each.verdict, messages[each.name])
         for each in result.checks
@@ -188,4 +208,5 @@ def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: st
         ),
         headline,
         messages,
+        {key: words.paragraphs("quantity", key=key) for key in keys},
     )

@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 MAX_GROUPS = 200
 
 
-def too_many_groups(table: "Table", group: str | None, most: int = MAX_GROUPS) -> Iterator[Objection]:
+def too_many_groups(
+    table: "Table", group: str | None, most: int = MAX_GROUPS, key: str = "group"
+) -> Iterator[Objection]:
     if group and (count := len(table[group].levels_in_use())) > most:
-        message = f"The column {quoted(group)} has {count:,} levels; `group` takes at most {most} here."
-        yield Objection(("group",), message, "Group by a column with fewer.")
+        message = f"The column {quoted(group)} has {count:,} levels; `{key}` takes at most {most} here."
+        yield Objection((key,), message, "Name a column with fewer.")
 
 
 def undeclared_order(table: "Table", group: str, purpose: str) -> Iterator[Objection]:

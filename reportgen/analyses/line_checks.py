@@ -101,13 +101,13 @@ def examine(x: Floats, y: Floats, line: Fit, rng: np.random.Generator) -> Scatte
         if whole.curve and is_curved(whole.curve):
             apart = np.intersect1d(scatter.apart, stray_rows(y - whole.curve.at(x)))
             return without(apart) if len(apart) else whole
-    if not len(scatter.apart) and n >= 10 * degree and _pulls(line, int(farthest[0])):
+    if not len(scatter.apart) and n >= 10 * degree and pulls(line, int(farthest[0])):
         return replace(scatter, apart=farthest, pulls=True)
     return scatter
 
 
-def _pulls(line: Fit, row: int) -> bool:
-    leverage, parameters = float(line.leverage[row]), line.df_model + 1
+def pulls(line: Fit, row: int) -> bool:
+    leverage, parameters = float(line.leverage[row]), line.parameters
     if leverage >= thresholds.LEVERAGE_CAUTION:
         return True
     if line.exact or leverage < thresholds.LEVERAGE_MULTIPLE * parameters / line.n:
@@ -184,5 +184,6 @@ def spread_check(scatter: Scatter) -> tuple[Check, Floats]:
     verdict = thresholds.SPREAD.verdict(spread.p, spread.ratio, len(residuals))
     if verdict in ("ok", "unknown"):
         return Check("equal_variance", verdict, "even" if verdict == "ok" else "few", facts), residuals
-    widest = "high" if spread.sd.argmax() == len(spread.sd) - 1 else "low" if spread.sd.argmax() == 0 else "middle"
-    return Check("equal_variance", verdict, "uneven", facts | {"ratio": spread.ratio, "widest": widest}), spread.evened
+    return Check(
+        "equal_variance", verdict, "uneven", facts | {"ratio": spread.ratio, "widest": spread.widest}
+    ), spread.evened

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.numeric.arrays import Integers
 from reportgen.result import Dropped, Rows
-from reportgen.table import RowName, Table
+from reportgen.table import Column, RowName, Table
 
 # Sorting more rows than this would cost more than the analysis, and their order then changes only the last digit.
 _MOST_SORTED = 100_000
@@ -30,6 +30,15 @@ class Sample:
     def __getitem__(self, name: str) -> NDArray[Any]:
         values = self.table[name].values
         return values if self.positions is None else values[self.positions]
+
+    def column(self, name: str) -> Column:
+        """With only the levels that these rows have."""
+        column = replace(self.table[name], values=self[name])
+        return column.without_unused_levels()
+
+    def only(self, places: Integers, others: Dropped) -> "Sample":
+        """The rest are counted as these `others`."""
+        return Sample(self.table, self.rows.without(replace(others, count=self.n - len(places))), self.in_table(places))
 
     def in_table(self, places: Integers) -> Integers:
         return places if self.positions is None else self.positions[places]

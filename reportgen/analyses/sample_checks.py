@@ -1,7 +1,7 @@
 """Checks that apply to any sample or set of residuals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,13 @@ def outlier_verdict(reported: Estimate, without: Estimate, inflation: float, nul
         flips = without.has_interval and side_of(reported, null) != side_of(without, null)
         return "problem" if flips else "caution"
     return "ok"
+
+
+def most_moved(pairs: Iterable[tuple[Estimate, Estimate]]) -> tuple[Estimate, Estimate]:
+    """Of estimates with and without some rows, the pair that differs by most standard errors."""
+    return max(
+        pairs, key=lambda pair: np.nan_to_num(abs(pair[1].value - pair[0].value) / (pair[0].se or 1e-300), nan=np.inf)
+    )
 
 
 def side_of(estimate: Estimate, null: float) -> int:

@@ -110,3 +110,21 @@ COLLAPSED_P = 0.3
 
 # Above this many rows, no single row can change a conclusion without being an outlier, so none is left out on trial.
 REFITTED_ROWS = 100_000
+
+# A variance inflation of 10 makes an interval three times as wide as unrelated predictors would. From the lower
+# figure, it is worth naming where it leaves a coefficient unclear.
+INFLATED = (5.0, 10.0)
+# With fewer rows for each coefficient, a fit follows their noise.
+ROWS_PER_COEFFICIENT = 5
+FEWEST_IN_LEVEL = 3
+FEW_IN_CELL = 5
+# Rows of the rarer outcome for each coefficient: a caution below the first number, a problem below the second.
+EVENTS_PER_COEFFICIENT = (10, 4)
+# Size: the share of a logistic model's deviance that a curve or an interaction removes, beyond chance.
+LOGIT_CURVE = Scale(0.02, 0.01, 0.005, 0.03)
+# Size: how far observed shares lie from the fitted ones beyond chance, in standard deviations of the outcome.
+CALIBRATION = Scale(0.01, 0.08, 0.001, 0.15)
+# Below this epsilon, an uncorrected test of repeated measures errs clearly too often.
+SPHERICAL = 0.75
+# Cochran's rule: chi-square needs every expected count above the first number, and four fifths above the second.
+EXPECTED_COUNTS = (1, 5)

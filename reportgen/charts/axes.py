@@ -39,7 +39,7 @@ def axis_of(plot: Plot, direction: Literal["x", "y"], length: float) -> Axis:
         return Axis(*(ends if direction == "x" else ends[::-1]), np.arange(len(scale.levels)), list(scale.levels))
     start, end = scale.limits or _range(plot, direction, scale)
     for most in range(max(int(length / (42 if direction == "x" else 19)), 3), 0, -1):
-        ticks, texts = _date_ticks(start, end, most) if scale.kind == "date" else _number_ticks(start, end, most, scale)
+        ticks, texts = _ticks(start, end, most, scale)
         room = length * (ticks[1] - ticks[0]) / (end - start) if len(ticks) > 1 else length
         if direction == "y" or all(text_width(text, TICK_SIZE) + 8 < room for text in texts):
             break
@@ -66,6 +66,24 @@ def _extent(layer: Layer, direction: Literal["x", "y"]) -> Iterator[Values]:
         yield from (layer.left, layer.right) if across else (layer.bottom, layer.top)
     elif isinstance(layer, Rule) and layer.axis == direction:
         yield np.array([layer.at])
+
+
+def _ticks(start: float, end: float, most: int, scale: Scale) -> tuple[Values, list[str]]:
+    if scale.kind == "date":
+        return _date_ticks(start, end, most)
+    return _ratio_ticks(start, end, most) if scale.kind == "ratio" else _number_ticks(start, end, most, scale)
+
+
+def _ratio_ticks(start: float, end: float, most: int) -> tuple[Values, list[str]]:
+    if end - start < math.log(8):
+        ratios, texts = _number_ticks(math.exp(start), math.exp(end), most, Scale())
+        return np.log(ratios), texts
+    first, last = (min(max(edge / math.log(10), -200), 200) for edge in (start, end))
+    stride = math.ceil((last - first) / most)
+    powers = stride * np.arange(math.floor(first / stride), math.ceil(last / stride) + 1)
+    ratios = np.outer(10.0**powers, [1, 2, 5] if 3 * (last - first) <= most + 1 else [1]).ravel()
+    ratios = ratios[(np.log(ratios) >= start) & (np.log(ratios) <= end)]
+    return np.log(ratios), [numerals.exact(ratio, 2) for ratio in ratios]
 
 
 def _number_ticks(start: float, end: float, most: int, scale: Scale) -> tuple[Values, list[str]]:

@@ -137,7 +137,11 @@ class _Panel:
                 low = np.abs(edges[3] - edges[1]) < 1.2
                 edges[3][solid & low] = edges[1][solid & low] + 1.2
                 canvas.rectangles(
-                    edges[0][solid], edges[1][solid], edges[2][solid], edges[3][solid], style_of(layer.role)
+                    edges[0][solid],
+                    edges[1][solid],
+                    edges[2][solid],
+                    edges[3][solid],
+                    style_of(layer.role, layer.series),
                 )
             case Rule(axis="x"):
                 canvas.line([float(across(layer.at))] * 2, [self.bottom, self.top], style_of(layer.role))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.charts.plot import Density, Labels, Layer, Line, Points, Rectangles, Values
+from reportgen.charts.plot import Density, Labels, Layer, Line, Points, Rectangles, Rule, Values
 
 MOST_POINTS = 5000
 MOST_STRIP_POINTS = 800
@@ -73,6 +73,12 @@ def interval_mark(value: float, low: float, high: float, at: float) -> list[Laye
     """A horizontal interval with its estimate. An open end runs off the plot."""
     point = Points(np.array([value]), np.array([at]), "estimate")
     return [Line(np.array([low, high]), np.array([at, at]), "estimate"), point]
+
+
+def forest(value: Values, low: Values, high: Values, null: float = 0.0) -> tuple[Layer, ...]:
+    """Horizontal intervals at 0, 1, 2 and so on, against the value of no effect."""
+    at = np.arange(len(value), dtype=float)
+    return Rule("x", null), Line(*segments(low, at, high, at), "estimate"), Points(value, at, "estimate")
 
 
 def histogram(ordered: Values) -> Rectangles:

@@ -56,6 +56,7 @@ class Rectangles:
     bottom: Values
     top: Values
     role: Role
+    series: int | None = None
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,8 @@ Layer = Points | Line | Band | Rectangles | Rule | Density | Heat | Labels
 
 @dataclass(frozen=True)
 class Scale:
-    kind: Literal["number", "count", "date", "category"] = "number"
+    kind: Literal["number", "count", "date", "category", "ratio"] = "number"
+    """On a `ratio` scale the values are logarithms, and the ticks name the ratios."""
     levels: tuple[str, ...] = ()
     """At 0, 1, 2 and so on; from the top on a vertical axis."""
     limits: tuple[float, float] | None = None

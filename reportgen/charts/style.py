@@ -57,4 +57,6 @@ def style_of(role: Role, series: int | None = None) -> Style:
     if series is None:
         return _STYLES[role]
     colour, marker = SERIES_COLOURS[series % len(SERIES_COLOURS)], _SERIES_MARKERS[series % len(_SERIES_MARKERS)]
-    return replace(_STYLES[role], colour=colour, marker=marker, dashes=_SERIES_DASHES[series % len(_SERIES_DASHES)])
+    return replace(
+        _STYLES[role], colour=colour, fill=colour, marker=marker, dashes=_SERIES_DASHES[series % len(_SERIES_DASHES)]
+    )

@@ -20,10 +20,12 @@ MOST_NAMED_GROUPS = 42
 @dataclass
 class Series:
     analysis: str
-    title: str
     name: str
     term: str
-    arms: tuple[str, ...]
+    basis: tuple[str, ...]
+    title: str = ""
+    label: str = ""
+    unit: str = ""
     estimates: dict[int, Estimate] = field(default_factory=dict)
     """By the place of the report, and each with its group as the term."""
     df: dict[int, float] = field(default_factory=dict)
@@ -35,13 +37,14 @@ def series_of(reports: Sequence[Mapping[str, Any]], analyses: Sequence[str]) -> 
     for place, report in enumerate(reports):
         for analysis, entry in report["analyses"].items():
             for row in entry["estimates"]:
-                key = analysis, entry["title"], row["name"], row["term"], row["arms"]
+                key = analysis, row["name"], row["term"], tuple(row["basis"])
                 series = found.get(key) or found.setdefault(key, Series(*key))
+                series.title, series.label, series.unit = entry["title"], row["label"], row["unit"]
                 low = -math.inf if row["low"] is None and row["high"] is not None else row["low"]
                 high = math.inf if row["high"] is None and row["low"] is not None else row["high"]
                 se, low, high = (math.nan if value is None else value for value in (row["se"], low, high))
                 series.estimates[place] = Estimate("group", report["name"], row["value"], se, low, high)
-                series.df[place] = row["df"]
+                series.df[place] = row["df"] or math.inf
                 if entry["trust"] == "problem":
                     series.doubted.add(place)
     return sorted(found.values(), key=lambda series: analyses.index(series.analysis))
@@ -78,7 +81,8 @@ def compare(series: Series, reports: int, alpha: float, independent: bool) -> Re
     facts = {
         "name": series.name,
         "term": series.term,
-        "arms": series.arms,
+        "label": series.label,
+        "unit": series.unit,
         "title": series.title,
         "tested": len(tested),
         "independent": independent,

@@ -38,16 +38,15 @@ class Overview:
 
 
 def compose_overview(batch: Mapping[str, Any]) -> Overview:
-    """`batch` has the `reports` as summarised, what was left out, and the analyses' options and labels."""
-    reports, options = batch["reports"], batch["options"]
+    """`batch` has the `reports` as summarised, what was left out, and each analysis's confidence level."""
+    reports = batch["reports"]
     comparisons, columns = {}, []
-    for series in series_of(reports, list(options))[:_MOST_COMPARISONS]:
+    for series in series_of(reports, list(batch["confidence"]))[:_MOST_COMPARISONS]:
         # What comes from a shared dataset is the same in every report.
         if series.analysis in batch["overlapping"] and len({each.value for each in series.estimates.values()}) == 1:
             continue
-        variables = {name: Variable(name, *words) for name, words in batch["labels"][series.analysis].items()}
-        composer = _composer(series, options[series.analysis], variables, batch)
-        key = "/".join(filter(None, (series.analysis, series.name, series.term, *series.arms)))
+        composer = _composer(series, batch)
+        key = "/".join(filter(None, (series.analysis, series.name, series.term, *series.basis)))
         comparisons[key] = assembled(composer, composer.words.say("title"), _parts(composer))
         columns.append((composer.words.say("axis"), series, composer.facts["margin"]))
     # The table has room for few, so each analysis gets one column before any gets a second.
@@ -59,12 +58,11 @@ def compose_overview(batch: Mapping[str, Any]) -> Overview:
     )
 
 
-def _composer(
-    series: Series, options: Analysis, variables: Mapping[str, Variable], batch: Mapping[str, Any]
-) -> Composer[Analysis]:
+def _composer(series: Series, batch: Mapping[str, Any]) -> Composer[Analysis]:
+    options = Analysis(type="comparison", confidence=batch["confidence"][series.analysis])
     result = compare(series, len(batch["reports"]), 1 - options.confidence, series.analysis not in batch["overlapping"])
     result = replace(result, facts={**result.facts, "group": Variable(batch["noun"])})
-    return Composer(options, result, Context(variables), template="comparison")
+    return Composer(options, result, Context({}))
 
 
 def _cells(name: str, estimate: Estimate) -> list[str]:

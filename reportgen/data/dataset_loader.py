@@ -21,6 +21,11 @@ from reportgen.table import Column
 _CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
+def _keys_of(reader: str, use: ColumnUse) -> KeyPath:
+    """A companion's columns are blamed on the analysis that it belongs to."""
+    return "analyses", reader.partition("\n\n")[0], *use.keys
+
+
 class DatasetLoader:
     """A derived column has a position too, after those of the source."""
 
@@ -30,7 +35,7 @@ class DatasetLoader:
         self._spec, self._name, self._problems = spec, name, problems
         self._dataset = spec.datasets[name]
         self._analyses = {
-            key: each for key, each in {**spec.analyses, **inputs}.items() if each.reads_data and each.data == name
+            key: each for key, each in {**spec.readers, **inputs}.items() if each.reads_data and each.data == name
         }
         batch = spec.settings.batch
         self._by = batch.by if batch and splits and not self._dataset.shared else ()
@@ -68,7 +73,7 @@ class DatasetLoader:
         offered = [name for position, name in enumerate(self._header.names) if name and position not in (*ids, *by)]
         uses = {
             key: [
-                (use, self._position(use.name, ("analyses", key, *use.keys)))
+                (use, self._position(use.name, _keys_of(key, use)))
                 for use in analysis.uses(
                     list(filter(None, self._header.names)) if isinstance(analysis, QueryInput) else offered
                 )
@@ -193,7 +198,7 @@ class DatasetLoader:
         """None if any of them is unusable."""
         columns, roles = dict[str, Column | Derived](), dict[int, KeyPath]()
         for use, position in uses:
-            keys = ("analyses", key, *use.keys)
+            keys = _keys_of(key, use)
             if position is None:
                 continue
             if roles.setdefault(position, use.keys) != use.keys:

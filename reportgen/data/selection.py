@@ -81,6 +81,7 @@ def select(
             stored.header,
             None if mask is None else np.flatnonzero(mask) + 1,
             wanted - len(chosen),
+            rows is not None,
         )
 
     dataset = stored.dataset

@@ -24,6 +24,7 @@ _FILTERS: dict[str, Any] = {
     "of_label": lambda name, columns: columns[name].label if name in columns else name,
     "p": numerals.p_statement,
     "percent": numerals.percent,
+    "ratio": numerals.ratio,
     "row_name": lambda name: f"“{name}”" if isinstance(name, str) else str(name),
     "significant": numerals.significant,
     "trimmed": numerals.trimmed,

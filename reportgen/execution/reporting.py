@@ -13,7 +13,6 @@ from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
 from reportgen.plan.planner import Group
-from reportgen.plan.tasks import Plan
 from reportgen.problems import InputError, Problem
 
 
@@ -51,13 +50,8 @@ class _Progress:
     summaries: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By the group's file name."""
     outcomes: dict[str, Outcome] = field(default_factory=dict)
-    labels: dict[str, dict[str, tuple[str, str]]] = field(default_factory=dict)
     results: dict[str, Any] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)
-
-    def note_labels(self, plan: Plan) -> None:
-        for task in plan.tasks:
-            self.labels[task.name] = {name: (each.label, each.unit) for name, each in task.table.columns.items()}
 
     def report(self) -> Report:
         groups = tuple(
@@ -112,7 +106,6 @@ class _Run:
                 self._finish(progress, group, lost(" ".join(str(error).split()).rstrip(".")), "built")
                 continue
             reuse = Reuse.of(prepared, plan)
-            progress.note_labels(plan)
             if not prepared.is_selected(group):
                 _adopt(progress, group, reuse)
             elif contents := reuse.files():
@@ -171,16 +164,14 @@ def current_overview_inputs(prepared: Prepared) -> dict[str, Any]:
     """As a run would find them if it had to build no group."""
     progress = _Progress(prepared)
     for group in prepared.reported:
-        progress.note_labels(plan := prepared.planner.plan(group))
+        plan = prepared.planner.plan(group)
         _adopt(progress, group, Reuse.of(prepared, plan), on_disk=not prepared.is_selected(group))
     return _overview_inputs(progress)
 
 
 def _summarise(progress: _Progress, group: Group, results: Mapping[str, Any], files: Mapping[str, Path]) -> None:
     prepared = progress.prepared
-    summary = (
-        summarise(results, prepared.spec.analyses) if files else {"status": "failed", "trust": "failed", "analyses": {}}
-    )
+    summary = summarise(results) if files else {"status": "failed", "trust": "failed", "analyses": {}}
     links = {form: path.relative_to(prepared.folder).as_posix() for form, path in files.items()}
     progress.summaries[group.file] = {
         "name": group.name,
@@ -201,10 +192,9 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
         "keys": list(map(planner.label, planner.batch.keys)),
         "reports": [progress.summaries[group.file] for group in prepared.reported if group.file in progress.summaries],
         "skipped": [{"batch": dict(group.values), "rows": group.rows, "reason": reason} for group, reason in skipped],
-        "options": dict(prepared.spec.analyses),
+        "confidence": {name: each.confidence for name, each in prepared.spec.analyses.items()},
         "overlapping": planner.overlapping,
         "noun": planner.label(planner.batch.by[0], capital=False) if len(planner.batch.by) == 1 else "group",
-        "labels": dict(progress.labels),
         "left_out": {
             "too_small": [group.name for group in too_small],
             "not_selected": [group.name for group in not_selected],

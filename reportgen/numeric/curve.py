@@ -78,12 +78,7 @@ def fit_curve(x: Floats, y: Floats, degree: int = 1) -> Curve | None:
     line = least_squares(powers(x if degree == 1 else 2 * unit - 1, degree), y)
     if line.exact:
         return None
-    knot_sets = [np.empty(0)]
-    for count in _KNOT_COUNTS:
-        knots = np.unique(np.quantile(unit, np.linspace(0.03, 0.97, count), method="nearest"))
-        if n >= _ROWS_PER_KNOT * count and len(knots) > 3:
-            knot_sets.append(knots)
-    fits = [(knots, least_squares(_basis(unit, knots, degree), y)) for knots in knot_sets]
+    fits = [(knots, least_squares(_basis(unit, knots, degree), y)) for knots in _knot_sets(unit, _KNOT_COUNTS)]
     fits = [(knots, fit) for knots, fit in fits if fit.df_model > line.df_model and fit.df_error > 1]
     if not fits:
         return None
@@ -91,6 +86,23 @@ def fit_curve(x: Floats, y: Floats, degree: int = 1) -> Curve | None:
     extra = fit.df_model - line.df_model
     p = 0.0 if fit.exact else f_p_value(max(line.sse - fit.sse, 0) / extra / fit.mse, extra, fit.df_error)
     return Curve(origin, span, knots, degree, fit, line, min(p * len(fits), 1))
+
+
+def bends(x: Floats, degree: int) -> list[Floats]:
+    """Sets of columns by which a polynomial of this degree could bend further: one more power, and two splines."""
+    if is_constant(x):
+        return []
+    unit = (x - x.min()) / np.ptp(x)
+    return [_basis(unit, knots, degree)[degree:] for knots in _knot_sets(unit, _KNOT_COUNTS[:2])]
+
+
+def _knot_sets(unit: Floats, counts: tuple[int, ...]) -> list[Floats]:
+    ordered, found = np.sort(unit), [np.empty(0)]
+    for count in counts:
+        knots = np.unique(ordered[np.around(np.linspace(0.03, 0.97, count) * (len(unit) - 1)).astype(np.intp)])
+        if len(unit) >= _ROWS_PER_KNOT * count and len(knots) > 3:
+            found.append(knots)
+    return found
 
 
 def _basis(x: Floats, knots: Floats, degree: int) -> Floats:

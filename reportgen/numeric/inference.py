@@ -62,7 +62,11 @@ class Inference:
 
 
 def f_p_value(f: float, df_model: float, df_error: float) -> float:
-    return float(special.fdtrc(df_model, df_error, f))
+    return (
+        chi_square_p_value(f * df_model, df_model)
+        if df_error == NORMAL
+        else float(special.fdtrc(df_model, df_error, f))
+    )
 
 
 def f_critical(confidence: float, df_model: float, df_error: float) -> float:
@@ -71,6 +75,10 @@ def f_critical(confidence: float, df_model: float, df_error: float) -> float:
 
 def chi_square_p_value(statistic: float, df: float) -> float:
     return float(special.chdtrc(df, statistic))
+
+
+def chi_square_critical(confidence: float, df: float) -> float:
+    return float(special.chdtri(df, 1 - confidence))
 
 
 def adjusted_p_values(p: Floats, adjustment: Adjustment) -> Floats:

@@ -19,7 +19,11 @@ _BLOCK_CELLS = 65_536
 
 @dataclass(frozen=True)
 class Fit:
-    """With Z = (X - centres) / scales = QR over the kept columns, and `inverse` = R^-1."""
+    """With Z = (X - centres) / scales = QR over the kept columns, and `inverse` = R^-1.
+
+    With weights, each row of Z and each residual is multiplied by the root of its weight. Without an intercept, the
+    centres and the mean are zero, and the sums of squares are about zero.
+    """
 
     kept: Integers
     centres: Floats
@@ -34,6 +38,18 @@ class Fit:
     sst: float
     ssm: float
     sse: float
+    roots: Floats | None
+    """Of the weights."""
+    total: float
+    """The sum of the weights, by which the mean is known; infinite if there is no intercept to estimate."""
+
+    @property
+    def has_intercept(self) -> bool:
+        return math.isfinite(self.total)
+
+    @property
+    def parameters(self) -> int:
+        return self.df_model + self.has_intercept
 
     @property
     def n(self) -> int:
@@ -49,7 +65,7 @@ class Fit:
 
     @property
     def df_error(self) -> int:
-        return self.n - self.df_model - 1
+        return self.n - self.parameters
 
     @property
     def mse(self) -> float:
@@ -65,7 +81,7 @@ class Fit:
 
     @property
     def adj_r_squared(self) -> float:
-        return 1 - self.mse / (self.sst / (self.n - 1))
+        return 1 - self.mse / (self.sst / (self.n - self.has_intercept))
 
     @property
     def f(self) -> float:
@@ -76,13 +92,47 @@ class Fit:
         """Q transposed: orthonormal rows that span the centred predictors."""
         return self.inverse.T @ self.scaled
 
+    @property
+    def constant(self) -> Floats:
+        """The unit vector that the intercept adds to the basis, or zeros."""
+        return np.full(self.n, self.total**-0.5) if self.roots is None else self.roots * self.total**-0.5
+
     @cached_property
     def leverage(self) -> Floats:
-        basis = self.basis
-        return np.minimum(1 / self.n + np.einsum("ij,ij->j", basis, basis), 1)
+        leverage, step = np.square(self.constant), _BLOCK_CELLS // (self.df_model + 1) + 1
+        for start in range(0, self.n, step):
+            basis = self.inverse.T @ self.scaled[:, start : start + step]
+            leverage[start : start + step] += np.einsum("ij,ij->j", basis, basis)
+        return np.minimum(leverage, 1, out=leverage)
+
+    @property
+    def variance_inflation(self) -> Floats:
+        return np.einsum("ij,ij->i", self.inverse, self.inverse)
+
+    def unexplained(self, columns: Floats) -> Floats:
+        """What is left of each of these, once weighted, after the predictors."""
+        columns, constant = columns if self.roots is None else columns * self.roots, self.constant
+        columns = columns - np.outer(columns @ constant, constant)
+        return columns - (columns @ self.scaled.T @ self.inverse @ self.inverse.T) @ self.scaled
+
+    def slopes_of(self, columns: Floats) -> tuple[Floats, Floats]:
+        """If each of these were the outcome: a row of its slopes, and its mean."""
+        weighted = columns if self.roots is None else columns * self.roots
+        means = weighted @ self.constant * self.total**-0.5
+        deviations = (columns - means[:, None]) * (1 if self.roots is None else self.roots)
+        return deviations @ self.scaled.T @ self.inverse @ self.inverse.T / self.scales, means
+
+    def added_variable(self, place: int) -> tuple[Floats, Floats]:
+        """A kept predictor and the outcome, each after the other predictors. Their slope is its coefficient."""
+        own = self.inverse[place]
+        x = (self.inverse @ own * (self.scales[place] / (own @ own))) @ self.scaled
+        return x, self.residuals + self.slopes[place] * x
 
     def predict(self, predictors: Floats) -> Floats:
-        return self.mean + self.slopes @ (predictors[self.kept] - self.centres[:, None])
+        fitted = np.full(predictors.shape[1], self.mean)
+        for index, slope, centre in zip(self.kept, self.slopes, self.centres, strict=True):
+            fitted += slope * (predictors[index] - centre)
+        return fitted
 
     def basis_at(self, predictors: Floats) -> Floats:
         return self.inverse.T @ ((predictors[self.kept] - self.centres[:, None]) / self.scales[:, None])
@@ -90,51 +140,57 @@ class Fit:
     def leverage_at(self, predictors: Floats) -> Floats:
         """The variance of the fitted value at new points, as a multiple of the error variance."""
         basis = self.basis_at(predictors)
-        return 1 / self.n + np.einsum("ij,ij->j", basis, basis)
+        return 1 / self.total + np.einsum("ij,ij->j", basis, basis)
 
 
-def least_squares(predictors: Floats, y: Floats) -> Fit:
-    """Fit with an intercept. `predictors` has a row per predictor, and may have none.
+def least_squares(predictors: Floats, y: Floats, weights: Floats | None = None, intercept: bool = True) -> Fit:
+    """`predictors` has a row per predictor, and may have none. Weights must be above zero.
 
     A predictor that is constant, or a combination of earlier ones, is left out of `kept`. Residuals that are only
     rounding noise are exactly zero, and so is a coefficient that is.
     """
-    varying = np.array([index for index, values in enumerate(predictors) if not is_constant(values)], dtype=np.intp)
+    roots = None if weights is None else np.sqrt(weights)
+    total, heaviest = (len(y), 1.0) if roots is None else (float(roots @ roots), float(roots.max()))
+
+    def deviations(values: Floats) -> tuple[Floats, float]:
+        found, centre = centred(values, weights) if intercept else (values, 0.0)
+        return found if roots is None else found * roots, centre
+
+    lows, highs = predictors.min(axis=1), predictors.max(axis=1)
+    sizes = np.maximum(highs, -lows)
+    varying = np.flatnonzero(highs - lows > NOISE * sizes if intercept else sizes > 0)
     columns = np.empty((len(varying) + 1, len(y)))
-    centres, scales = np.empty(len(varying)), np.empty(len(varying))
+    centres, scales, sizes = np.empty(len(varying)), np.empty(len(varying)), sizes[varying]
     for place, index in enumerate(varying):
-        deviations, centres[place] = centred(predictors[index])
-        scales[place] = np.linalg.norm(deviations)
-        np.divide(deviations, scales[place], out=columns[place])
-    columns[-1], mean = centred(y)
-    sizes = np.array([magnitude(predictors[index]) for index in varying])
+        column, centres[place] = deviations(predictors[index])
+        scales[place] = np.linalg.norm(column)
+        np.divide(column, scales[place], out=columns[place])
+    columns[-1], mean = deviations(y)
 
     # A large offset leaves rounding noise in a centred column, which must not pass for information.
-    tolerances = np.maximum(RANK_TOLERANCE, TIE * sizes * math.sqrt(len(y)) / scales)
+    tolerances = np.maximum(RANK_TOLERANCE, TIE * sizes * math.sqrt(total) / scales)
     independent, triangle = _independent_columns(_triangle(columns), tolerances)
     rank = len(independent)
     scaled = columns[:-1] if rank == len(varying) else columns[independent]
-    centres, scales, sizes = centres[independent], scales[independent], sizes[independent]
+    centres, scales, sizes = centres[independent], scales[independent], heaviest * sizes[independent]
     effects = triangle[:rank, -1]
     solution = np.linalg.solve(triangle[:rank, :rank], effects)
     residuals = columns[-1] - solution @ scaled
     slopes = solution / scales
 
-    size = magnitude(y) + float(np.abs(slopes) @ sizes)
-    sst = 0.0 if is_constant(y) else float(columns[-1] @ columns[-1])
-    if magnitude(residuals) <= NOISE * size:
-        residuals[:] = 0
+    size = magnitude(y if roots is None else y * roots) + float(np.abs(slopes) @ sizes)
+    sst = 0.0 if intercept and is_constant(y) else float(columns[-1] @ columns[-1])
+    if (largest := magnitude(residuals)) <= NOISE * size:
+        residuals[:], largest = 0, 0
     inverse = np.asarray(np.linalg.inv(triangle[:rank, :rank]), dtype=float)
-    noise = TIE * (size + magnitude(residuals) * float((sizes / scales).sum()))
+    noise = TIE * (size + largest * float((sizes / scales).sum()))
     slopes[np.abs(solution) <= noise * np.linalg.norm(inverse, axis=1)] = 0
-    intercept = mean - float(slopes @ centres)
-    if abs(intercept) <= TIE * size + noise * np.linalg.norm(inverse.T @ (centres / scales)):
-        intercept = 0.0
-    ssm = float(effects @ effects) if slopes.any() else 0.0
-    sse = float(residuals @ residuals)
-    return Fit(
-        varying[independent], centres, scales, inverse, scaled, mean, slopes, intercept, residuals, sst, ssm, sse
-    )
+    constant = mean - float(slopes @ centres)
+    if abs(constant) <= TIE * size / heaviest + noise * np.linalg.norm(inverse.T @ (centres / scales)):
+        constant = 0.0
+    sums = sst, float(effects @ effects) if slopes.any() else 0.0, float(residuals @ residuals)
+    kept, total = varying[independent], total if intercept else math.inf
+    return Fit(kept, centres, scales, inverse, scaled, mean, slopes, constant, residuals, *sums, roots, total)
 
 
 def _r(matrix: Floats) -> Floats:

@@ -6,7 +6,8 @@ import numpy as np
 
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.inference import Inference
-from reportgen.numeric.least_squares import least_squares
+from reportgen.numeric.least_squares import Fit, least_squares
+from reportgen.numeric.residuals import influence
 from reportgen.numeric.rounding import NOISE, is_constant, magnitude
 
 _TRIMMED_FIT_ROWS = 2000
@@ -18,6 +19,9 @@ _MOST_OUTLYING_SHARE = 0.2
 _GAP_AMONG_EQUALS = 10
 
 _MEDIAN_DEVIATE = 0.6745
+# Outliers smear their neighbours' residuals, so it takes less to be a suspect than to be confirmed.
+_SUSPICION = 5
+_SMEARING = 1.15
 _CROWDED = 200
 _FEWEST_IN_CROWD = 10
 
@@ -56,6 +60,30 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
             return confirmed[np.argsort(-distances[confirmed], kind="stable")]
     cluster = _beyond_a_valley(residuals, ordered[n // 2] / _MEDIAN_DEVIATE, most)
     return cluster[np.argsort(-distances[cluster], kind="stable")]
+
+
+def outlying_residuals(predictors: Floats, y: Floats, fit: Fit, alpha: float, gap: float) -> Integers:
+    """The same for a fit with levels, weights or many predictors, which trimming would take apart.
+
+    Suspects are found among its residuals, and then held against the fit to the other rows.
+    """
+    if fit.exact or fit.df_error < 4:
+        return np.empty(0, dtype=np.intp)
+    standardised = np.nan_to_num(influence(fit).standardised)
+    scores = standardised / np.sqrt(np.maximum(1 - standardised**2 / fit.df_error, 1e-12))
+    rows = isolated_rows(np.empty((0, fit.n)), scores, alpha * _SUSPICION, gap / _SMEARING)
+    if not 0 < len(rows) < fit.df_error - 2:
+        return rows[:0]
+    others, roots = np.delete(np.arange(fit.n), rows), np.ones(fit.n) if fit.roots is None else fit.roots
+    rest = least_squares(
+        predictors[:, others], y[others], None if fit.roots is None else roots[others] ** 2, fit.has_intercept
+    )
+    if rest.df_model < fit.df_model:
+        return rows[:0]
+    errors = np.abs(y[rows] - rest.predict(predictors[:, rows]))
+    errors /= np.sqrt(roots[rows] ** -2 + rest.leverage_at(predictors[:, rows]))
+    critical = Inference(1 - alpha / fit.n / len(rows)).critical(rest.df_error)
+    return rows[errors > max(critical * rest.sigma, gap * magnitude(rest.residuals), NOISE * magnitude(y * roots))]
 
 
 def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:

@@ -23,9 +23,12 @@ class Prediction:
     """Of one new row there."""
 
 
-def predict(uncertainty: Uncertainty, predictors: Floats) -> Prediction:
+def predict(uncertainty: Uncertainty, predictors: Floats, weights: Floats | float = 1.0) -> Prediction:
+    """`weights` are those of the new rows."""
     mean_se = uncertainty.of_mean_at(predictors)
-    return Prediction(uncertainty.fit.predict(predictors), mean_se, np.hypot(mean_se, uncertainty.fit.sigma))
+    return Prediction(
+        uncertainty.fit.predict(predictors), mean_se, np.hypot(mean_se, uncertainty.fit.sigma / np.sqrt(weights))
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Wilcoxon's tests: exact below 50 values, ties included, and normal with a continuity correction from there on."""
+"""Rank tests. Wilcoxon's are exact below 50 values, ties included, and then normal with a continuity correction."""
 
 import math
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from reportgen.numeric.arrays import Floats
+from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.ranks import midranks, tie_codes
 from reportgen.numeric.rounding import TIE
@@ -68,3 +68,9 @@ def _exact_p(ways: Floats, observed: float, inference: Inference) -> float:
 def _normal_p(excess: float, variance: float, inference: Inference) -> float:
     sd = math.sqrt(variance)
     return inference.p_from_tails(float(special.ndtr((excess + 0.5) / sd)), float(special.ndtr((0.5 - excess) / sd)))
+
+
+def kruskal_wallis(groups: Integers, values: Floats) -> float:
+    """H, corrected for ties. The groups are numbered from 0, and none is empty."""
+    ranks, counts = midranks(tie_codes(values)), np.bincount(groups)
+    return float(counts @ (np.bincount(groups, ranks) / counts - ranks.mean()) ** 2 / ranks.var(ddof=1))

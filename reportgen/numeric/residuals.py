@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.numeric.arrays import Floats
 from reportgen.numeric.inference import chi_square_p_value
-from reportgen.numeric.least_squares import Fit
+from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.rounding import centred
 
 # Quantities of the form 1 - share lose about half their digits, so below this they count as zero.
@@ -27,7 +27,7 @@ def influence(fit: Fit) -> Influence:
     freedom = 1 - fit.leverage
     freedom[freedom < _VANISHING] = np.nan
     standardised = fit.residuals / (fit.sigma * np.sqrt(freedom))
-    return Influence(standardised, standardised**2 * fit.leverage / ((fit.df_model + 1) * freedom))
+    return Influence(standardised, standardised**2 * fit.leverage / (fit.parameters * freedom))
 
 
 def studentised(standardised: Floats, df_error: int) -> Floats:
@@ -41,13 +41,17 @@ def cooks_contour(leverage: Floats, distance: float, parameters: int) -> Floats:
     return np.sqrt(distance * parameters * (1 - leverage) / leverage)
 
 
-def breusch_pagan(fit: Fit) -> tuple[float, float]:
-    """Koenker's form, n R^2 of the squared residuals on the predictors; NaN if all residuals are of one size."""
+def breusch_pagan(fit: Fit, predictors: Floats) -> tuple[float, int, float]:
+    """Koenker's form, n R^2 of the squared residuals on the predictors, with its df and p-value.
+
+    NaN if all residuals are of one size.
+    """
     squares, _ = centred((fit.residuals / fit.sigma) ** 2)
     total = float(squares @ squares)
     if total < _VANISHING**2 * fit.n:
-        return math.nan, math.nan
-    explained = fit.inverse.T @ (fit.scaled @ squares)
+        return math.nan, 0, math.nan
+    plain = fit if fit.roots is None and fit.has_intercept else least_squares(predictors[fit.kept], squares)
+    explained = plain.inverse.T @ (plain.scaled @ squares)
     statistic = fit.n * float(explained @ explained) / total
     statistic = statistic if statistic > _VANISHING**2 else 0.0
-    return statistic, chi_square_p_value(statistic, fit.df_model)
+    return statistic, plain.df_model, chi_square_p_value(statistic, plain.df_model)

@@ -27,10 +27,10 @@ def denoised(value: float, size: float) -> float:
     return 0.0 if abs(value) <= TIE * size else float(value)
 
 
-def centred(values: Floats) -> tuple[Floats, float]:
+def centred(values: Floats, weights: Floats | None = None) -> tuple[Floats, float]:
     """Deviations from the mean, and the mean. The second pass recovers the digits that a large offset hides."""
-    first = values.mean()
+    first = values.mean() if weights is None else values @ weights / weights.sum()
     deviations = values - first
-    correction = deviations.mean()
+    correction = deviations.mean() if weights is None else deviations @ weights / weights.sum()
     deviations -= correction
     return deviations, float(first + correction)

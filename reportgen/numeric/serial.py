@@ -42,7 +42,7 @@ def durbin_watson(fit: Fit, order: Integers) -> tuple[float, float]:
     steps = np.diff(fit.residuals[order])
     d = float(steps @ steps) / fit.sse
     n, df = fit.n, fit.df_error
-    changes = np.diff(fit.basis[:, order], axis=1)
+    changes = np.diff(np.vstack([fit.constant, fit.basis])[:, order], axis=1)
     inner = changes @ changes.T
     # With A the matrix of d's numerator, A q is minus the second difference of q.
     bends = np.diff(changes, axis=1, prepend=0, append=0)

@@ -1,4 +1,4 @@
-"""The uncertainty of a fit, as the covariance of its effects along the orthonormal basis [1 / sqrt(n), Q].
+"""The uncertainty of a fit, as the covariance of its effects along the orthonormal basis [constant, Q].
 
 Classical and sandwich estimates then differ only in that one small matrix.
 """
@@ -10,6 +10,8 @@ import numpy as np
 
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.least_squares import Fit
+
+_BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,23 @@ class Uncertainty:
 
     def of_mean_at(self, predictors: Floats) -> Floats:
         basis = self.fit.basis_at(predictors)
-        return self._se(np.vstack([np.full(basis.shape[1], self.fit.n**-0.5), basis]))
+        return self._se(np.vstack([np.full(basis.shape[1], self.fit.total**-0.5), basis]))
 
     @property
     def intercept(self) -> float:
         return float(self.of_mean_at(np.zeros((self.fit.kept.max(initial=-1) + 1, 1)))[0])
 
-    @property
-    def f(self) -> float:
-        """Wald's, for all slopes together. NaN if their covariance is singular, as with too few clusters."""
-        effects, covariance = (
-            np.linalg.solve(self.fit.inverse, self.fit.slopes * self.fit.scales),
-            self.covariance[1:, 1:],
-        )
+    def of_combinations(self, weights: Floats) -> Floats:
+        """Of sums of the kept slopes, with a column of `weights` for each."""
+        directions = self.fit.inverse.T @ (weights / self.fit.scales[:, None])
+        return self._se(np.vstack([np.zeros(weights.shape[1]), directions]))
+
+    def f(self, weights: Floats) -> float:
+        """Wald's, for such sums together. NaN if their covariance is singular, as with too few clusters."""
+        # On an orthonormal basis for the hypothesis, the covariance is as well conditioned as it can be.
+        directions, triangle = np.linalg.qr(self.fit.inverse.T @ (weights / self.fit.scales[:, None]))
+        effects = np.linalg.solve(triangle.T, self.fit.slopes @ weights)
+        covariance = directions.T @ self.covariance[1:, 1:] @ directions
         if np.linalg.matrix_rank(covariance) < len(effects):
             return math.nan
         return float(effects @ np.linalg.solve(covariance, effects)) / len(effects)
@@ -49,15 +55,23 @@ def classical(fit: Fit) -> Uncertainty:
 
 
 def _scores(fit: Fit, residuals: Floats) -> Floats:
-    return np.vstack([residuals / math.sqrt(fit.n), fit.basis * residuals])
+    return np.vstack([fit.constant * residuals, fit.basis * residuals])
+
+
+def _meat(fit: Fit, residuals: Floats) -> Floats:
+    """The scores' cross-products, summed in blocks so that the scores are never all in memory."""
+    total, constant = np.zeros((fit.df_model + 1,) * 2), fit.constant
+    for rows in (slice(start, start + _BLOCK_ROWS) for start in range(0, fit.n, _BLOCK_ROWS)):
+        scores = np.vstack([constant[rows], fit.inverse.T @ fit.scaled[:, rows]]) * residuals[rows]
+        total += scores @ scores.T
+    return total
 
 
 def hc3(fit: Fit) -> Uncertainty | None:
     """MacKinnon and White's (1985). None if a row has leverage 1, whose error cannot be seen."""
     if fit.leverage.max() > 1 - 1e-10:
         return None
-    scores = _scores(fit, fit.residuals / (1 - fit.leverage))
-    return Uncertainty(fit, scores @ scores.T)
+    return Uncertainty(fit, _meat(fit, fit.residuals / (1 - fit.leverage)))
 
 
 def usual_lags(n: int) -> int:
@@ -79,6 +93,6 @@ def clustered(fit: Fit, clusters: Integers) -> Uncertainty | None:
     """With Stata's factor G / (G - 1) x (n - 1) / (n - p). None if the clusters leave no variation to measure."""
     count = np.count_nonzero(np.bincount(clusters))
     sums = np.array([np.bincount(clusters, row) for row in _scores(fit, fit.residuals)])
-    if count < 2 or np.linalg.norm(sums, axis=1).min() < 1e-8 * fit.sigma:
+    if count < 2 or np.linalg.norm(sums[-fit.parameters :], axis=1).min() < 1e-8 * fit.sigma:
         return None
     return Uncertainty(fit, sums @ sums.T * count / (count - 1) * (fit.n - 1) / fit.df_error)

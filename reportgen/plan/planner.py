@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from reportgen.data.stored import Stored, View
 from reportgen.plan.file_names import file_names
 from reportgen.plan.tasks import Heading, Plan, Task
 from reportgen.problems import InputError, Problem
-from reportgen.spec.model import MAX_REPORTS, Analysis, Format, Spec
+from reportgen.spec.model import MAX_REPORTS, Analysis, Format, Spec, companion_key
 from reportgen.spec.placeholders import filled
 from reportgen.table import Table
 from reportgen.variable import Variable
@@ -123,7 +123,11 @@ class Planner:
 
     def plan(self, group: Group, overview: Mapping[str, Any] | None = None) -> Plan:
         analyses, values = self.analyses_for(group), tuple(group.values.values())
-        wanted: dict[str, Analysis] = {name: each for name, each in analyses.items() if each.reads_data}
+        companions = {
+            name: {key: companion_key(name, key) for key in each.companions()} for name, each in analyses.items()
+        }
+        readers = {*analyses, *(key for own in companions.values() for key in own.values())}
+        wanted = {name: each for name, each in self.spec.readers.items() if name in readers and each.reads_data}
         for name, query in reversed(self._loaded.queries.items()):
             wanted |= query.inputs if any(each.data == name for each in wanted.values()) else {}
         tables: dict[str, Table] = {}
@@ -147,6 +151,10 @@ class Planner:
                 self._meet_expectations(stored, view)
                 own, sources[name] = select(stored, view, None, wanted)
                 tables |= own
+        for name, own_keys in companions.items():
+            # Where a companion could not be read, that problem has been reported, and the analysis is not run.
+            if (table := tables.pop(name, None)) and tables.keys() >= set(own_keys.values()):
+                tables[name] = replace(table, companions={option: tables[key] for option, key in own_keys.items()})
         tasks = tuple(
             Task(name, options, tables.get(name, Table()), values)
             for name, options in analyses.items()

@@ -66,6 +66,11 @@ def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
             | {"method": each.method}
             for each in result.estimates
         ],
+        "key_estimates": [
+            {"name": key.name, "term": key.term, "label": label, "unit": "".join(unit), "df": _number(key.df)}
+            | {"basis": list(key.basis), "matters": key.matters, "null": key.null}
+            for key, (label, *unit) in composed.quantities.items()
+        ],
         "tests": [
             {
                 "name": each.name,

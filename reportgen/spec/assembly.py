@@ -39,6 +39,13 @@ def assemble(
             if analysis := _analysis(name, content, source, settings, types, declared, problems):
                 analyses[name] = _ordered_in_time(analysis, datasets.get(analysis.data or ""))
     for name, analysis in analyses.items():
+        for option, companion in analysis.companions().items():
+            if companion.data not in declared:
+                message, remedy = (
+                    f"There is no dataset {quoted(companion.data)}.",
+                    suggestion(companion.data or "", declared),
+                )
+                problems.append(source.problem(("analyses", name, option), message, remedy))
         quotable = [other for other in settings.analyses if _can_quote(analysis, analyses.get(other), settings)]
         for unknown in sorted(analysis.quotes() - set(quotable)):
             place = " in every report that has this text" if settings.batch else ""

@@ -229,9 +229,9 @@ class Analysis(Options):
         """The ids of the analyses whose results it needs."""
         return set()
 
-    def is_key(self, name: str, term: str) -> bool:
-        """Whether this estimate is one of those by which reports are compared."""
-        return False
+    def companions(self) -> dict[str, "Analysis"]:
+        """What it reads of further datasets, by the option that names each."""
+        return {}
 
     def named(self, key: str, need: Need) -> list[ColumnUse]:
         """The use of the column or columns that an option names."""
@@ -252,3 +252,17 @@ class Spec:
     @property
     def name(self) -> str:
         return self.source.path.stem if self.source.path else "report"
+
+    @property
+    def readers(self) -> dict[str, Analysis]:
+        """The analyses and their companions."""
+        return dict(self.analyses) | {
+            companion_key(name, option): companion
+            for name, analysis in self.analyses.items()
+            for option, companion in analysis.companions().items()
+        }
+
+
+def companion_key(analysis: str, option: str) -> str:
+    """One that no analysis can have."""
+    return f"{analysis}\n\n{option}"

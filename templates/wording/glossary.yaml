@@ -180,3 +180,42 @@ mean_lower: Mean, lower
 mean_upper: Mean, upper
 row_lower: One row, lower
 row_upper: One row, upper
+standardised: Std. coef.
+vif: VIF
+solution: Solution
+weighted_residual: Weighted residual
+
+# Analysis of variance
+check_sphericity: Sphericity
+partial_eta_squared: Partial η²
+epsilon: ε
+p_corrected: Corrected p
+mauchly: Mauchly's W
+mauchly_p: Mauchly's p
+level: Level
+effect: Effect
+
+# Logistic regression
+check_separation: Separation
+check_calibration: Calibration
+odds_ratio: Odds ratio
+chi_square: χ²
+probability: Probability
+fitted_probability: Fitted probability
+observed_share: Observed share
+false_alarms: Share of the other rows flagged
+hits: Share of the events flagged
+binned_residual: Observed less fitted share
+percentage_points: Change, in points
+ci: "{level}% CI"
+
+# Cross-tables
+other_levels: All others
+share_of_rows: Share of the rows (%)
+test_chi_square: Pearson's χ²
+test_fisher: Fisher's exact test
+test_chi_square_permutation: χ², among random tables
+observed: Observed
+expected: Expected
+adjusted_residual: Adjusted residual
+cell: Cell

@@ -54,6 +54,31 @@ ANALYSES = [
     {"type": "plot", "x": "x", "y": "y"},
     {"type": "plot", "x": "k", "y": "y", "group": "g"},
     {"type": "text", "body": "Plain words."},
+    {"type": "regression", "y": "y", "x": ["x", "z", "k"], "matters": {"x": 1, "z": 2}, "order_by": "s"},
+    {"type": "regression", "y": "y", "x": ["x", "k"], "interactions": ["x", "k"], "standard_errors": "hc3"},
+    {"type": "regression", "y": "y", "x": ["k", "b"], "interactions": ["k", "b"], "weights": "s"},
+    {"type": "regression", "y": "y", "x": ["k", "x"], "intercept": False, "degree": {"x": 2}},
+    {"type": "regression", "y": "y", "x": "x", "weights": "s", "predict": {"x": 1}, "solve": {"y": 1}},
+    {"type": "regression", "y": "y", "x": "k", "log": "y", "where": "y > 0"},
+    {
+        "type": "regression",
+        "y": "y",
+        "x": ["x", "z"],
+        "interactions": ["x", "z"],
+        "predict": {"x": 1, "z": 0},
+        "solve": {"y": 1, "z": 0},
+    },
+    {"type": "anova", "y": "y", "between": "k", "matters": 1},
+    {"type": "anova", "y": "y", "between": ["k", "g", "b"]},
+    {"type": "anova", "y": "y", "between": "g", "covariates": ["x", "z"]},
+    {"type": "anova", "y": "y", "within": "g", "subject": "s"},
+    {"type": "anova", "y": "y", "between": "arm", "within": "visit", "subject": "person"},
+    {"type": "logistic", "y": "b", "x": "x", "predict": {"x": 1}},
+    {"type": "logistic", "y": "b", "x": ["y", "k"], "interactions": ["y", "k"]},
+    {"type": "logistic", "y": "g", "x": ["x", "z"], "degree": {"x": 2}},
+    {"type": "logistic", "y": "b", "x": "k"},
+    {"type": "crosstab", "x": "g", "y": "b"},
+    {"type": "crosstab", "x": "k", "y": "z"},
 ]
 SHAPES = {
     "noise": lambda rng, x: rng.normal(size=len(x)),
@@ -83,7 +108,9 @@ def awkward_data(seed):
     y[rng.uniform(size=n) < rng.choice([0, 0, 0, 0.2, 1], p=[0.3, 0.25, 0.2, 0.2, 0.05])] = np.nan
     rows = np.arange(n)
     k = np.array(["red", "green", "blue"])[rng.integers(0, 3, n)]
-    return {"x": x, "y": y, "z": rng.normal(size=n).round(), "g": rows % 2, "s": rows // 2, "k": k}
+    columns = {"x": x, "y": y, "z": rng.normal(size=n).round(), "g": rows % 2, "s": rows // 2, "k": k}
+    b = (x.argsort().argsort() / n + rng.normal(size=n) * rng.choice([0, 0.3, 3]) > 0.6) * 1
+    return columns | {"b": b, "person": rows // 3, "visit": rows % 3, "arm": rows // 3 % 2}
 
 
 def test_every_type_is_covered():

@@ -26,7 +26,7 @@ def test_fit_agrees_with_statsmodels(rng, n, k):
     assert (fit.f, fit.r_squared, fit.adj_r_squared) == pytest.approx(
         (expected.fvalue, expected.rsquared, expected.rsquared_adj)
     )
-    assert breusch_pagan(fit) == pytest.approx(het_breuschpagan(expected.resid, expected.model.exog)[:2])
+    assert breusch_pagan(fit, x)[::2] == pytest.approx(het_breuschpagan(expected.resid, expected.model.exog)[:2])
 
 
 def test_influence_and_prediction_agree_with_statsmodels(rng):

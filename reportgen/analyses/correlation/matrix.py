@@ -16,7 +16,7 @@ from reportgen.analyses.sample_checks import MOST_FLAGGED
 from reportgen.charts.plot import Heat, Plot, Scale
 from reportgen.numeric.correlation import Variable
 from reportgen.numeric.inference import adjusted_p_values
-from reportgen.result import VERDICTS_BEST_FIRST, Check, Dropped, Result, Test
+from reportgen.result import VERDICTS_BEST_FIRST, Check, Dropped, KeyEstimate, Result, Test
 from reportgen.table import Table
 
 MOST_PAIRS_SHOWN = 45
@@ -75,7 +75,8 @@ def compute_matrix(options: Options, table: Table, streams: Streams) -> Result:
         heat[j - 1, i] = each.correlations[lead].r
     plot = Plot((Heat(heat),), Scale("category", names[:-1]), Scale("category", names[1:]))
     estimates = tuple(estimate for each in defined.values() for estimate in each.estimates)
-    return Result(rows, estimates, tuple(tests), tuple(checks), facts, {"heat": plot})
+    keys = tuple(KeyEstimate(lead, each.term) for each in defined.values())
+    return Result(rows, estimates, tuple(tests), tuple(checks), facts, {"heat": plot}, keys=keys)
 
 
 def _adjusted(tests: list[Test], options: Options) -> list[Test]:

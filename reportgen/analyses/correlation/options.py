@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from reportgen.analyses.grouping import too_many_groups, undeclared_order
-from reportgen.analyses.ordering import order_use
+from reportgen.analyses.roles import second_use
 from reportgen.spec.fields import Alternative, Distinct, Name, Objection
 from reportgen.spec.model import Analysis, ColumnUse
 
@@ -56,13 +56,10 @@ class Options(Analysis):
             )
             yield Objection(("method",), message, "Use `spearman` with `control`.")
 
-    def is_key(self, name: str, term: str) -> bool:
-        return name == self.method[0] and bool(self.columns or not term)
-
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         numbers = [use for key in ("x", "y", "columns", "control") for use in self.named(key, "number")]
         uses = numbers + self.named("group", "category")
-        return uses + order_use(self.order_by, uses)
+        return uses + second_use("order_by", self.order_by, "any", uses)
 
     def objections(self, table: "Table") -> Iterator[Objection]:
         yield from too_many_groups(table, self.group)

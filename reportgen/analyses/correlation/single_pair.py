@@ -27,7 +27,7 @@ from reportgen.numeric.arrays import Integers
 from reportgen.numeric.correlation import Correlation, Variable, difference_interval, difference_z
 from reportgen.numeric.inference import NORMAL, Inference, adjusted_p_values
 from reportgen.numeric.permutation import EXACT_ROWS
-from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, Result, Test
+from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, KeyEstimate, Result, Test
 from reportgen.table import Table
 
 
@@ -83,7 +83,8 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
     facts["coloured"] = 0 < len(groups) <= len(SERIES_COLOURS) and sample.n <= geometry.MOST_POINTS
     plots["scatter"] = _scatter_plot(scatter, sample, groups if facts["coloured"] else {})
     facts["smoothed"] = any(isinstance(layer, Line) for layer in plots["scatter"].layers)
-    return Result(sample.rows, tuple(estimates), tuple(tests), tuple(checks), facts, plots)
+    key = KeyEstimate(options.method[0], matters=facts["matters"] and facts["matters"]["class"])
+    return Result(sample.rows, tuple(estimates), tuple(tests), tuple(checks), facts, plots, keys=(key,))
 
 
 def _comparisons(

@@ -14,7 +14,7 @@ from reportgen.charts.plot import Layer, Plot, Rectangles, Scale
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import Moments, mode, moments, quantile
 from reportgen.numeric.inference import Inference
-from reportgen.result import Check, Dropped, Estimate, Result, Test, Verdict
+from reportgen.result import Check, Dropped, Estimate, KeyEstimate, Result, Test, Verdict
 from reportgen.table import Table
 
 MOST_LEVELS_SHOWN = 40
@@ -52,7 +52,8 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
         "left_out": [name for name in left_out if name.casefold() != (options.group or "").casefold()],
     }
     checks = [*([found.outliers_check()] if kinds["number"] else []), found.missing_check()]
-    return Result(rows, tuple(found.estimates), tuple(found.tests), tuple(checks), facts, found.plots)
+    keys = tuple(KeyEstimate("mean", name, sample.n - found.missing[name] - 1, null=None) for name in kinds["number"])
+    return Result(rows, tuple(found.estimates), tuple(found.tests), tuple(checks), facts, found.plots, keys=keys)
 
 
 @dataclass

@@ -26,9 +26,6 @@ class Options(Analysis):
     columns: Distinct[Name] = ()
     group: Name | None = None
 
-    def is_key(self, name: str, term: str) -> bool:
-        return name == "mean" and not (self.group and " | " in term)
-
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         group = self.named("group", "category")
         if self.columns:

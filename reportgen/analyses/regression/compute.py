@@ -1,29 +1,33 @@
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from reportgen.analyses import line_checks
 from reportgen.analyses.conclusion_checks import practical_importance
+from reportgen.analyses.modelling.checks import collinearity_check, inflation_estimates
+from reportgen.analyses.modelling.effects import as_percentage, key_estimates, model_facts
+from reportgen.analyses.modelling.model import design_of, predictor_values
+from reportgen.analyses.modelling.questions import extrapolation_check, questions_of
 from reportgen.analyses.order_checks import time_order, times_of
 from reportgen.analyses.regression import readings
-from reportgen.analyses.regression.checks import collinearity_check, model_checks
-from reportgen.analyses.regression.model import Model, to_scale
+from reportgen.analyses.regression.diagnosis import checks_of
+from reportgen.analyses.regression.line_diagnosis import diagnose_line
+from reportgen.analyses.regression.model import Regression, fit_regression
+from reportgen.analyses.regression.model_diagnosis import diagnose_model
 from reportgen.analyses.regression.options import Options
-from reportgen.analyses.regression.plots import fit_plot, order_plot, residual_plots
+from reportgen.analyses.regression.plots import added_variable_plots, main_plots, order_plot, residual_plots
 from reportgen.analyses.sample import Sample, Streams, complete_rows
 from reportgen.analyses.sample_checks import shapiro_wilk_tests
 from reportgen.charts.geometry import MOST_POINTS
 from reportgen.numeric import standard_errors
-from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.curve import powers
-from reportgen.numeric.inference import f_critical, f_p_value
-from reportgen.numeric.least_squares import Fit, least_squares
+from reportgen.numeric.arrays import Integers
+from reportgen.numeric.inference import f_p_value
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS
 from reportgen.numeric.residuals import Influence, breusch_pagan, influence, studentised
 from reportgen.numeric.rounding import denoised, is_constant, magnitude
 from reportgen.numeric.serial import durbin_watson
-from reportgen.result import Estimate, Result, Test
+from reportgen.result import Dropped, Estimate, Result, Test
 from reportgen.table import Table
 
 LISTED_ROWS = 30
@@ -31,93 +35,128 @@ _INFLUENTIAL_ROWS = 5
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:
-    name = options.x[0]
-    # The order is only for a check, unless the standard errors rest on it; so only then can its absence cost a row.
-    needed = list(table.columns) if options.standard_errors == "hac" else list(filter(None, [options.cluster]))
-    sample = complete_rows(table, list(dict.fromkeys([name, options.y, *needed])))
-    if sample.n < options.power + 2:
-        return Result.undefined(sample.rows, "too_few_rows", needed=options.power + 2)
-    x, y = (to_scale(options, column, sample[column]) for column in (name, options.y))
-    fit = least_squares(powers(x, options.power), y)
-    if is_constant(y) or is_constant(x) or not fit.df_model:
-        column = options.y if is_constant(y) else name
-        return Result.undefined(sample.rows, "constant", column=column, value=float(sample[column][0]))
+    sample = _usable_rows(options, table)
+    levels, values = predictor_values(options, sample)
+    needed = len(design_of(options, levels).columns) + options.intercept + 1
+    if sample.n < needed:
+        return Result.undefined(sample.rows, "too_few_rows", needed=needed)
+    weights = sample[table.spelling(options.weights)] if options.weights else None
+    model = fit_regression(options, levels, values, sample[options.y], weights)
+    if is_constant(model.y) or not model.fit.df_model:
+        column = options.y if is_constant(model.y) else options.x[0]
+        value = next(iter(levels.get(column, ())), None) or float(sample[column][0])
+        return Result.undefined(sample.rows, "constant", column=column, value=value)
     times = times_of(sample, options.order_by)
     order = None if times is None else time_order(sample, times)
     lags = standard_errors.usual_lags(sample.n) if options.lags is None else options.lags
-    if not (uncertainty := _uncertainty(options, fit, sample, order, lags)):
+    if not (uncertainty := _uncertainty(model, sample, order, lags)):
         return Result.undefined(sample.rows, f"no_{options.standard_errors}")
-
-    usual = standard_errors.classical(fit)
+    usual = model.uncertainty
     if uncertainty.intercept < 1e-6 * usual.intercept or np.any(uncertainty.slopes < 1e-6 * usual.slopes):
         return Result.undefined(sample.rows, "no_scatter")
+    model = replace(model, uncertainty=uncertainty)
 
-    model = Model(options, x, y, uncertainty)
-    low, high = float(sample[name].min()), float(sample[name].max())
-    coefficients, (effect, step) = model.coefficients, readings.effect(model, low, high)
-    answers, extrapolation, several = readings.answers(model, low, high)
-    curved = fit.df_model > 1
-    estimates = [*coefficients, *_fit_statistics(fit), *answers]
-    facts: dict[str, Any] = {"exact": fit.exact, "low": low, "high": high, "step": step, "listed": [], "lags": lags}
-    facts |= {"terms": [each.term for each in coefficients[1:]], "course": readings.course(model) if curved else None}
-    facts |= {"log_x": options.is_logged(name), "log_y": options.is_logged(options.y), "several": several}
-    facts |= {"dense": sample.n > MOST_POINTS, "effect": effect}
-    facts["matters"] = practical_importance(coefficients[1], next(iter(options.matters.values()), None))
-    checks = [collinearity_check(model), extrapolation]
-    if fit.exact:
-        return Result(sample.rows, tuple(estimates), (), tuple(checks), facts, {"fit": fit_plot(model, None, sample)})
+    facts: dict[str, Any] = _facts(model, table) | {"lags": lags, "dense": sample.n > MOST_POINTS}
+    estimates = [*model.coefficients, *_fit_statistics(model), *inflation_estimates(model), *facts.pop("conditional")]
+    estimates += readings.predictions(model, facts["predictions"]) + readings.solutions(model, facts["solutions"])
+    checks = (collinearity_check(model), extrapolation_check(facts["predictions"], facts["solutions"]))
+    keys = key_estimates(model, facts["all_matters"])
+    if model.exact:
+        return Result(
+            sample.rows, tuple(estimates), (), checks, facts, main_plots(model, None, sample, facts), keys=keys
+        )
 
-    scatter, rows = line_checks.examine(x, y, fit, streams("checks")), influence(fit)
-    checks = [*model_checks(model, scatter, rows, sample, times, facts["matters"]), *checks]
-    row_estimates, facts["listed"] = _listed_rows(sample, sample[name], y, fit, rows)
-    facts["curve_drawn"] = checks[0].verdict == "problem"
-    plots = {"fit": fit_plot(model, scatter, sample, facts["curve_drawn"]), **residual_plots(scatter, rows, sample)}
+    rows = influence(model.fit)
+    diagnosis = (diagnose_line if model.is_line else diagnose_model)(model, sample, streams("checks"))
+    row_estimates, facts["listed"] = _listed_rows(model, sample, rows)
+    facts["curve_drawn"] = model.is_line and diagnosis.linearity.verdict == "problem"
+    plots = main_plots(model, diagnosis, sample, facts) | residual_plots(model, diagnosis, rows, sample)
+    plots |= added_variable_plots(model, diagnosis, sample)
     if times is not None and order is not None and not np.isnan(times).all():
-        plots["order"] = order_plot(fit, times, order, sample, options.order_by or "")
+        plots["order"] = order_plot(model.fit, times, order, sample, options.order_by or "")
     tests = _tests(model, None if times is None or np.isnan(times).any() else order)
-    return Result(sample.rows, (*estimates, *row_estimates), tests, tuple(checks), facts, plots)
+    all_checks = (*checks_of(model, diagnosis, rows, sample, times, facts), *checks)
+    return Result(sample.rows, (*estimates, *row_estimates), tests, all_checks, facts, plots, keys=keys)
+
+
+def _usable_rows(options: Options, table: Table) -> Sample:
+    # The order is only for a check, unless the standard errors rest on it; so only then can its absence cost a row.
+    others = (options.weights, options.cluster, options.order_by if options.standard_errors == "hac" else None)
+    sample = complete_rows(
+        table, list(dict.fromkeys([*options.x, options.y, *map(table.spelling, filter(None, others))]))
+    )
+    if options.weights and not (weighed := sample[table.spelling(options.weights)] > 0).all():
+        return sample.only(np.flatnonzero(weighed), Dropped("zero_weight", 0))
+    return sample
+
+
+def _facts(model: Regression, table: Table) -> dict[str, Any]:
+    options = model.options
+    sizes = {term.casefold(): size for term, size in options.matters.items()}
+    matters = {}
+    for column, slope in zip(model.columns, model.slopes, strict=True):
+        spellings = map(str.casefold, (column.name, column.term, ":".join(column.names), ""))
+        if found := practical_importance(slope, next((sizes[each] for each in spellings if each in sizes), None)):
+            matters[column.name] = found | {"term": column.name}
+    preferred = [column.names[0] for column in model.columns if column.name in matters]
+    facts = model_facts(model, preferred, as_percentage if model.logs_outcome else lambda effect: effect)
+    leads = (column.name for column in model.columns if facts["lead"] and column.names == (facts["lead"]["name"],))
+    # The headline can speak of what matters only where it is about a single coefficient.
+    alone = facts["lead"] and len(model.places_of(facts["lead"]["name"])) == 1
+    facts |= {"all_matters": matters, "matters": matters.get(next(leads, "")) if alone else None}
+    facts |= {"exact": model.exact, "is_line": model.is_line, "log_y": model.logs_outcome, "listed": []}
+    asked = {"predictions": "predict", "solutions": "solve"}
+    return facts | {name: questions_of(options, key, table, model) for name, key in asked.items()}
 
 
 def _uncertainty(
-    options: Options, fit: Fit, sample: Sample, order: Integers | None, lags: int
+    model: Regression, sample: Sample, order: Integers | None, lags: int
 ) -> standard_errors.Uncertainty | None:
+    options, fit = model.options, model.fit
     if fit.exact or options.standard_errors == "classical":
-        return standard_errors.classical(fit)
+        return model.uncertainty
     if options.standard_errors == "hac" and order is not None:
         return standard_errors.newey_west(fit, order, lags)
-    return standard_errors.clustered(fit, sample[options.cluster]) if options.cluster else standard_errors.hc3(fit)
+    if options.cluster:
+        return standard_errors.clustered(
+            fit, np.unique(sample[sample.table.spelling(options.cluster)], return_inverse=True)[1]
+        )
+    return standard_errors.hc3(fit)
 
 
-def _fit_statistics(fit: Fit) -> list[Estimate]:
+def _fit_statistics(model: Regression) -> list[Estimate]:
+    fit = model.fit
     values = {"r_squared": fit.r_squared, "adj_r_squared": denoised(fit.adj_r_squared, 2), "sigma": fit.sigma}
     values |= {"sst": fit.sst, "ssm": fit.ssm, "sse": fit.sse, "msm": fit.ssm / fit.df_model, "mse": fit.mse}
-    return [Estimate(name, "", value) for name, value in values.items()]
-
-
-def _tests(model: Model, order: Integers | None) -> tuple[Test, ...]:
-    fit, kind, df = model.fit, model.options.standard_errors, model.fit.df_error
-    tests = [
-        Test("t", each.term, each.value / each.se, (df,), model.p_value(each), kind, model.critical)
-        for each in model.coefficients
+    standardised = [
+        model.estimate("standardised_coefficient", slope.term, slope.value * ratio, slope.se * ratio)
+        for slope, ratio in zip(model.slopes, fit.scales / math.sqrt(fit.sst), strict=True)
+        if fit.has_intercept
     ]
-    dfs, f = (fit.df_model, df), fit.f if kind == "classical" else model.uncertainty.f
-    if not math.isnan(f):
-        tests.append(Test("f", "", f, dfs, f_p_value(f, *dfs), kind, f_critical(model.options.confidence, *dfs)))
+    return [*(Estimate(name, "", value) for name, value in values.items()), *standardised]
+
+
+def _tests(model: Regression, order: Integers | None) -> tuple[Test, ...]:
+    fit, kind = model.fit, model.options.standard_errors
+    whole = model.wald("", range(fit.df_model), kind)
+    if kind == "classical":
+        whole = replace(whole, statistic=fit.f, p=f_p_value(fit.f, *whole.df))
+    joint = [whole, *(model.wald(term, places, kind) for term, places in model.terms.items() if len(places) > 1)]
+    tests = model.coefficient_tests("t", kind) + [each for each in joint if not math.isnan(each.p)]
     # With one degree of freedom, the residuals' pattern is fixed by x and says nothing of the errors.
-    if df > 1:
+    if fit.df_error > 1:
         tests += shapiro_wilk_tests(np.sort(fit.residuals)) if fit.n <= SHAPIRO_WILK_ROWS else []
-        statistic, p = breusch_pagan(fit)
-        tests += [] if math.isnan(p) else [Test("breusch_pagan", "", statistic, (fit.df_model,), p, "Koenker")]
+        statistic, df, p = breusch_pagan(fit, model.matrix)
+        tests += [] if math.isnan(p) else [Test("breusch_pagan", "", statistic, (df,), p, "Koenker")]
         if order is not None:
             d, p = durbin_watson(fit, order)
             tests.append(Test("durbin_watson", "", d, (), p, "beta approximation, against positive autocorrelation"))
     return tuple(tests)
 
 
-def _listed_rows(
-    sample: Sample, x: Floats, y: Floats, fit: Fit, rows: Influence
-) -> tuple[list[Estimate], list[dict[str, Any]]]:
+def _listed_rows(model: Regression, sample: Sample, rows: Influence) -> tuple[list[Estimate], list[dict[str, Any]]]:
     """All rows of a small sample in the file's order, and otherwise the most influential."""
+    fit, y = model.fit, model.y
     if sample.n <= LISTED_ROWS:
         places = np.argsort(sample.in_table(np.arange(sample.n)))
     else:
@@ -125,7 +164,9 @@ def _listed_rows(
         places = np.flatnonzero(distance >= np.partition(distance, -_INFLUENTIAL_ROWS)[-_INFLUENTIAL_ROWS])
         places = places[np.argsort(-distance[places], kind="stable")[:_INFLUENTIAL_ROWS]]
     size = 4 * magnitude(y)
-    residuals = np.array([denoised(value, size) for value in fit.residuals[places]])
+    residuals = np.array(
+        [denoised(value, size) for value in fit.residuals[places] / (1 if fit.roots is None else fit.roots[places])]
+    )
     columns = {
         "row_fitted": [denoised(value, size) for value in y[places] - residuals],
         "residual": residuals,
@@ -137,5 +178,6 @@ def _listed_rows(
     estimates = [
         Estimate(name, term, float(values[i])) for i, term in enumerate(terms) for name, values in columns.items()
     ]
+    x = model.values[model.options.x[0]]
     described = zip(terms, sample.names(places), x[places].tolist(), y[places].tolist(), strict=True)
     return estimates, [dict(zip(("term", "name", "x", "y"), row, strict=True)) for row in described]

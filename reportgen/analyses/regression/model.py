@@ -1,74 +1,60 @@
-"""The declared regression, fitted: its scales, coefficients and their uncertainty."""
+"""The declared regression, fitted."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.analyses.regression.options import INTERCEPT, Options
-from reportgen.numeric.arrays import Floats
-from reportgen.numeric.curve import powers
+from reportgen.analyses.modelling.model import Model, bounded_exp, design_of, exponentiated, rows_of
+from reportgen.analyses.regression.options import Options
+from reportgen.numeric import standard_errors
+from reportgen.numeric.arrays import Floats, Integers, Mask
+from reportgen.numeric.design import Values
 from reportgen.numeric.inference import Inference
-from reportgen.numeric.least_squares import Fit
-from reportgen.numeric.prediction import Prediction, predict
-from reportgen.numeric.standard_errors import Uncertainty
+from reportgen.numeric.least_squares import least_squares
 from reportgen.result import Estimate
-
-# exp of more than this overflows, and is beyond any use.
-_LARGEST_LOGARITHM = 230
-
-
-def to_scale(options: Options, name: str, values: Floats) -> Floats:
-    return np.log(values) if options.is_logged(name) else values
-
-
-def to_units(options: Options, name: str, values: Floats) -> Floats:
-    return np.exp(np.minimum(values, _LARGEST_LOGARITHM)) if options.is_logged(name) else values
 
 
 @dataclass(frozen=True)
-class Model:
-    """x and y are on the model's scale, after any logarithm."""
-
+class Regression(Model):
     options: Options
-    x: Floats
+    outcome: Floats
     y: Floats
-    uncertainty: Uncertainty
+    """The outcome after any logarithm."""
+    weights: Floats | None
 
     @property
-    def fit(self) -> Fit:
-        return self.uncertainty.fit
+    def is_line(self) -> bool:
+        """Whether it is the plain fit to one number, which can be judged from its scatter plot alone."""
+        return len(self.options.x) == len(self.ranges) == 1 and self.design.intercept and self.weights is None
 
     @property
-    def inference(self) -> Inference:
-        return Inference(self.options.confidence)
+    def logs_outcome(self) -> bool:
+        return self.options.is_logged(self.options.y)
 
     @property
-    def critical(self) -> float:
-        return self.inference.critical(self.fit.df_error)
+    def fitted(self) -> Floats:
+        return self.fit.predict(self.matrix)
 
-    def at(self, x: Floats) -> Prediction:
-        return predict(self.uncertainty, powers(x, self.options.power))
+    def to_units(self, values: Floats) -> Floats:
+        return bounded_exp(values) if self.logs_outcome else values
 
-    def estimate(self, name: str, term: str, value: float, se: float) -> Estimate:
-        if self.fit.exact:
-            return Estimate(name, term, float(value))
-        interval = self.inference.interval(float(value), float(se), self.fit.df_error)
-        return Estimate(name, term, float(value), float(se), *interval, "t")
+    def in_units(self, estimate: Estimate) -> Estimate:
+        return exponentiated(estimate) if self.logs_outcome else estimate
 
-    def in_units(self, estimate: Estimate, column: str) -> Estimate:
-        if not self.options.is_logged(column):
-            return estimate
-        value, low, high = to_units(
-            self.options, column, np.array([estimate.value, estimate.low, estimate.high])
-        ).tolist()
-        return Estimate(estimate.name, estimate.term, value, math.nan, low, high, estimate.method)
+    def classical(self) -> "Regression":
+        return replace(self, uncertainty=standard_errors.classical(self.fit))
 
-    @property
-    def coefficients(self) -> list[Estimate]:
-        terms = [INTERCEPT, *(self.options.terms[place] for place in self.fit.kept)]
-        values, errors = [self.fit.intercept, *self.fit.slopes], [self.uncertainty.intercept, *self.uncertainty.slopes]
-        return [self.estimate("coefficient", *each) for each in zip(terms, values, errors, strict=True)]
+    def refit(self, rows: Integers | Mask, options: Options | None = None) -> "Regression":
+        """With classical standard errors."""
+        levels = {each.name: each.levels for each in self.design.predictors}
+        weights = None if self.weights is None else self.weights[rows]
+        return fit_regression(options or self.options, levels, rows_of(self.values, rows), self.outcome[rows], weights)
 
-    def p_value(self, estimate: Estimate) -> float:
-        return self.inference.p_value(estimate.value / estimate.se, self.fit.df_error) if estimate.se > 0 else math.nan
+
+def fit_regression(
+    options: Options, levels: dict[str, tuple[str, ...]], values: Values, outcome: Floats, weights: Floats | None
+) -> Regression:
+    design, y = design_of(options, levels), np.log(outcome) if options.is_logged(options.y) else outcome
+    fit = least_squares(matrix := design.matrix(values), y, weights, options.intercept)
+    uncertainty, inference = standard_errors.classical(fit), Inference(options.confidence)
+    return Regression(design, values, matrix, uncertainty, inference, fit.df_error, "t", options, outcome, y, weights)

@@ -1,54 +1,40 @@
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.analyses.ordering import order_use
+from reportgen.analyses.modelling.formula import Formula, Questions
+from reportgen.analyses.roles import second_use
 from reportgen.problems import quoted, suggestion
-from reportgen.spec.fields import Distinct, Many, Name, Number, Objection, Size
-from reportgen.spec.model import Analysis, ColumnUse
+from reportgen.spec.fields import Name, Objection, Size
+from reportgen.spec.model import ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
-
-MAX_DEGREE = 10
-INTERCEPT = "(intercept)"
 
 
 def _by_term(value: Any) -> Any:
     return value if isinstance(value, Mapping) else {"": value}
 
 
-class Options(Analysis):
-    y: Name
-    x: Annotated[Distinct[Name], Field(min_length=1)]
-    degree: dict[Name, Annotated[int, Field(ge=1, le=MAX_DEGREE)]] = Field(default_factory=dict)
-    log: Distinct[Name] = ()
+class Options(Formula):
+    logs_outcome: ClassVar[bool] = True
+
+    intercept: bool = True
+    weights: Name | None = None
     standard_errors: Literal["classical", "hc3", "hac", "clustered"] = "classical"
     lags: Annotated[int, Field(ge=0, le=1000)] | None = None
     cluster: Name | None = None
     order_by: Name | None = None
-    predict: Many[dict[Name, Number]] = ()
-    solve: Many[dict[Name, Number]] = ()
+    solve: Questions = ()
     matters: Annotated[dict[str, Size], BeforeValidator(_by_term)] = Field(default_factory=dict)
 
-    @property
-    def power(self) -> int:
-        return next(iter(self.degree.values()), 1)
-
-    def is_logged(self, name: str) -> bool:
-        return name.casefold() in map(str.casefold, self.log)
-
-    @property
-    def terms(self) -> list[str]:
-        base = f"log({self.x[0]})" if self.is_logged(self.x[0]) else self.x[0]
-        return [base, *(f"{base}^{power}" for power in range(2, self.power + 1))]
+    def asks(self) -> dict[str, tuple[tuple[str, ...], tuple[str, ...]]]:
+        weights = tuple(filter(None, [self.weights]))
+        return {"predict": (self.x, weights), "solve": ((self.y,), (*self.x, *weights))}
 
     def conflicts(self) -> Iterator[Objection]:
-        if len(self.x) > 1:
-            yield Objection(("x",), "A regression takes one predictor.", "Make a regression on each.")
-            return
-        yield from self._unknown_names()
+        yield from super().conflicts()
         kind = self.standard_errors
         for key, owner in (("lags", "hac"), ("cluster", "clustered")):
             if getattr(self, key) is not None and kind != owner:
@@ -59,53 +45,47 @@ class Options(Analysis):
             yield Objection(
                 ("standard_errors",), "Clustered standard errors need their clusters.", "Add `cluster: COLUMN`."
             )
-        if self.matters and self.power > 1:
-            yield Objection(
-                ("matters",), "A curve has no single slope to hold against `matters`.", "Remove it or `degree`."
-            )
-
-    def _unknown_names(self) -> Iterator[Objection]:
-        x = self.x[0]
-        named = [(("degree", name), name, [x]) for name in self.degree]
-        named += [(("log", str(index)), name, [self.y, x]) for index, name in enumerate(self.log)]
-        named += [(("matters", name), name, [self.terms[0], x]) for name in self.matters if name]
-        for keys, name, valid in named:
-            if name.casefold() not in map(str.casefold, valid):
-                yield Objection(keys, f"`{keys[0]}` cannot name {quoted(name)} here.", suggestion(name, valid))
-        for key, wanted in (("predict", x), ("solve", self.y)):
-            for index, row in enumerate(getattr(self, key)):
-                if not row:
-                    yield Objection(
-                        (key, index), f"This `{key}` entry is empty.", f"Give a value for {quoted(wanted)}."
-                    )
-                for name, value in row.items():
-                    if name.casefold() != wanted.casefold() or (len(row) > 1 and name != wanted):
-                        message = f"`{key}` takes a value of {quoted(wanted)}, not of {quoted(name)}."
-                        yield Objection((key, index, name), message, suggestion(name, [wanted]))
-                    elif self.is_logged(name) and value <= 0:
-                        yield Objection((key, index, name), f"{value:g} has no logarithm.", "Give a value above zero.")
-
-    def is_key(self, name: str, term: str) -> bool:
-        return name == "coefficient" and term == self.terms[-1]
+        if "" in self.matters and len(self.x) > 1:
+            yield Objection(("matters",), "`matters` does not say for which term.", f"Write {{{self.x[0]}: SIZE}}.")
+        for name in self.matters:
+            if self.degree_of(self.spelt(name or self.x[0])) > 1:
+                yield Objection(
+                    ("matters",), "A curve has no single slope to hold against `matters`.", "Remove it or `degree`."
+                )
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
-        uses = self.named("y", "number") + self.named("x", "number") + self.named("cluster", "category")
-        return uses + order_use(self.order_by, uses)
+        uses = self.named("y", "number") + self.predictor_uses()
+        uses += second_use("weights", self.weights, "number", uses)
+        uses += second_use("cluster", self.cluster, "category", uses)
+        return uses + second_use("order_by", self.order_by, "any", uses)
 
     def objections(self, table: "Table") -> Iterator[Objection]:
+        yield from super().objections(table)
         if self.standard_errors == "hac" and not self.order_by:
             yield Objection(
                 ("standard_errors",), "HAC standard errors need the rows' order.", "Add `order_by: COLUMN`."
             )
-        for name in filter(self.is_logged, (self.x[0], self.y)):
-            complete = table[self.x[0]].present & table[self.y].present
-            if len(rows := ((table[name].values <= 0) & complete).nonzero()[0]):
-                first = table.number_of(rows[0])
-                message = f"{quoted(name)} is zero or less in {len(rows):,} of the rows, first in data row {first}."
+        if self.weights and (weights := table[table.spelling(self.weights)]).kind != "number":
+            yield Objection(("weights",), f"The weights {quoted(self.weights)} are not numbers.", "Name other ones.")
+        elif self.weights and len(rows := (weights.values < 0).nonzero()[0]):
+            message = f"The weight in data row {table.number_of(rows[0])} is below zero."
+            yield Objection(("weights",), message, "Correct it, or add it to `missing` if it is a code.")
+        for index, row in enumerate(self.asked("solve", table)[: 1 if "solve" in table.companions else None]):
+            unknown = [name for name in self.x if name not in row]
+            if len(unknown) != 1 or table[unknown[0]].kind != "number":
+                message = "`solve` needs every predictor but one, which must be a number."
+                yield Objection(("solve", index), message, "Leave out just the one to solve for.")
+        for name in self.matters:
+            terms = self._terms(table)
+            if name and not table.is_part and not all(part.casefold() in terms for part in self._parts(name, terms)):
                 yield Objection(
-                    ("log",), message, "These have no logarithm: leave them out with `where`, or drop `log`."
+                    ("matters", name), f"There is no term {quoted(name)}.", suggestion(name, terms.values())
                 )
 
-    def targets(self, key: str) -> list[float]:
-        """The values listed under `predict` or `solve`."""
-        return [next(iter(row.values())) for row in getattr(self, key)]
+    def _terms(self, table: "Table") -> dict[str, str]:
+        names = [*self.x, *(f"log({name})" for name in self.x if self.is_logged(name))]
+        names += [f"{name}[{level}]" for name in self.x for level in table[name].levels[self.intercept :]]
+        return {name.casefold(): name for name in names}
+
+    def _parts(self, term: str, known: Mapping[str, str]) -> list[str]:
+        return [term] if term.casefold() in known or not self.interactions else term.split(":")

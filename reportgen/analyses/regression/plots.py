@@ -1,51 +1,81 @@
+from typing import Any
+
 import numpy as np
 
 from reportgen.analyses import thresholds
-from reportgen.analyses.line_checks import Scatter
-from reportgen.analyses.regression.model import Model, to_units
+from reportgen.analyses.modelling.effects import grid_of
+from reportgen.analyses.modelling.plots import curves, effects_plot
+from reportgen.analyses.regression.diagnosis import Diagnosis
+from reportgen.analyses.regression.model import Regression
 from reportgen.analyses.sample import Sample
 from reportgen.analyses.sample_checks import qq_plot
 from reportgen.charts import geometry
-from reportgen.charts.plot import Band, Layer, Line, Plot, Rule, Scale
+from reportgen.charts.plot import Band, Layer, Line, Plot, Points, Rule, Scale
 from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.curve import fit_curve, powers
+from reportgen.numeric.curve import fit_curve
 from reportgen.numeric.least_squares import Fit
 from reportgen.numeric.residuals import Influence, cooks_contour
 
 COOKS_CONTOURS = (0.5, 1.0)
-
 _MOST_JOINED = 600
+_MOST_ADDED_VARIABLES = 6
 
 
-def fit_plot(model: Model, scatter: Scatter | None, sample: Sample, curved: bool = False) -> Plot:
+def _flagged(diagnosis: Diagnosis | None, sample: Sample, x: Floats, y: Floats) -> list[Layer]:
+    if not diagnosis:
+        return []
+    apart = diagnosis.apart
+    return geometry.named_points(x[apart], y[apart], sample.names(apart[: geometry.MOST_LABELS]))
+
+
+def main_plots(
+    model: Regression, diagnosis: Diagnosis | None, sample: Sample, facts: dict[str, Any]
+) -> dict[str, Plot]:
     """In the data's own units, whatever scale the model works on."""
-    options = model.options
-    x, y = sample[options.x[0]], sample[options.y]
+    if model.is_line:
+        return {"fit": _fit_plot(model, diagnosis, sample, facts.get("curve_drawn", False))}
+    plots = {}
+    if facts["drawn"] and (len(model.options.x) > 1 or not model.ranges):
+        plots["effects"] = effects_plot(facts["drawn"], Scale("ratio" if model.logs_outcome else "number"))
+    if subject := facts["curves"]:
+        layers = curves(model, subject, model.to_units)
+        if subject["is_whole"]:
+            x, y, by = model.values[subject["name"]], model.outcome, model.values.get(subject["by"])
+            points = geometry.cloud(x, y)
+            if by is not None and len(x) <= geometry.MOST_POINTS:
+                points = [Points(x[by == mark], y[by == mark], series=mark) for mark in subject["marks"]]
+            bands = int(by is None)
+            layers = [*layers[:bands], *points, *layers[bands:], *_flagged(diagnosis, sample, x, y)]
+        plots["curves"] = Plot(tuple(layers))
+    return plots
 
-    def in_units(across: Floats, *heights: Floats) -> list[Floats]:
-        return [to_units(options, options.x[0], across), *(to_units(options, options.y, each) for each in heights)]
 
-    grid = np.linspace(model.x.min(), model.x.max(), 120)
-    line, bands = model.at(grid), []
-    for se in (line.row_se, line.mean_se):
-        across, low, high = in_units(grid, line.value - model.critical * se, line.value + model.critical * se)
-        bands.append(Band(across, low, high, "prediction" if se is line.row_se else "confidence"))
-    across, heights = in_units(grid, line.value)
+def _fit_plot(model: Regression, diagnosis: Diagnosis | None, sample: Sample, curved: bool) -> Plot:
+    (name,) = model.options.x
+    x, y, grid = model.values[name], model.outcome, grid_of(model, name, 120)
+    line = model.at({name: grid})
+    low, high = (model.to_units(line.value + sign * model.critical * line.row_se) for sign in (-1, 1))
     # A density would hide the band, so its edges are drawn on top.
-    edges = [
-        Line(band.x, edge, "interval")
-        for band in bands[:1]
-        for edge in (band.low, band.high)
-        if len(x) > geometry.MOST_POINTS
-    ]
-    layers: list[Layer] = [*bands, *geometry.cloud(x, y), *edges, Line(across, heights, "estimate")]
-    if scatter:
-        if curved and (smoother := scatter.smoother()):
-            across, heights = in_units(*smoother)
-            layers.append(Line(across, heights, "smooth"))
-        apart = scatter.apart
-        layers += geometry.named_points(x[apart], y[apart], sample.names(apart[: geometry.MOST_LABELS]))
-    return Plot(tuple(layers))
+    edges = [Line(grid, edge, "interval") for edge in (low, high) if len(x) > geometry.MOST_POINTS]
+    confidence, fitted = curves(model, {"name": name, "by": None}, model.to_units)
+    layers: list[Layer] = [Band(grid, low, high, "prediction"), confidence, *geometry.cloud(x, y), *edges, fitted]
+    if curved and diagnosis and (smoother := diagnosis.smoother()):
+        across = np.exp(smoother[0]) if model.design[name].logged else smoother[0]
+        layers.append(Line(across, model.to_units(smoother[1]), "smooth"))
+    return Plot((*layers, *_flagged(diagnosis, sample, x, y)))
+
+
+def added_variable_plots(model: Regression, diagnosis: Diagnosis, sample: Sample) -> dict[str, Plot]:
+    """For the clearest of the numbers that have a slope of their own."""
+    single = [places[0] for name in model.ranges if len(places := model.places_of(name)) == 1]
+    clearest = sorted(single, key=lambda place: -abs(model.slopes[place].value) / model.slopes[place].se)
+    plots = {}
+    for place in sorted(clearest[:_MOST_ADDED_VARIABLES]) if model.fit.df_model > 1 else ():
+        x, y = model.fit.added_variable(place)
+        ends = np.array([x.min(), x.max()])
+        layers = *geometry.cloud(x, y), Line(ends, ends * model.fit.slopes[place], "estimate")
+        plots[f"added:{model.columns[place].name}"] = Plot((*layers, *_flagged(diagnosis, sample, x, y)))
+    return plots
 
 
 def order_plot(fit: Fit, times: Floats, order: Integers, sample: Sample, name: str) -> Plot:
@@ -58,17 +88,17 @@ def order_plot(fit: Fit, times: Floats, order: Integers, sample: Sample, name: s
     )
 
 
-def residual_plots(scatter: Scatter, rows: Influence, sample: Sample) -> dict[str, Plot]:
-    fit, apart, standardised = scatter.line, scatter.apart, rows.standardised
+def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sample: Sample) -> dict[str, Plot]:
+    fit, apart, standardised = model.fit, diagnosis.apart, rows.standardised
     names = sample.names(apart[: geometry.MOST_LABELS])
-    fitted = fit.predict(powers(scatter.x, scatter.degree))
+    fitted = model.fitted
 
     def cloud(x: Floats, y: Floats) -> list[Layer]:
-        return [*geometry.cloud(x, y), *geometry.named_points(x[apart], y[apart], names)]
+        return [*geometry.cloud(x, y), *_flagged(diagnosis, sample, x, y)]
 
     def trend(y: Floats) -> list[Layer]:
         """Too few rows would give a curve that only follows their noise."""
-        examined = scatter.examined[~np.isnan(y[scatter.examined])]
+        examined = diagnosis.examined[~np.isnan(y[diagnosis.examined])]
         x = fitted[examined]
         if len(x) < thresholds.ENOUGH_ROWS or not (curve := fit_curve(x, y[examined])):
             return []
@@ -81,7 +111,7 @@ def residual_plots(scatter: Scatter, rows: Influence, sample: Sample) -> dict[st
     reach = min(1.08 * float(fit.leverage.max()), 1.04)
     grid = np.linspace(reach / 200, min(reach, 1), 100)
     contours = [
-        Line(grid, sign * cooks_contour(grid, distance, fit.df_model + 1), "contour")
+        Line(grid, sign * cooks_contour(grid, distance, fit.parameters), "contour")
         for distance in COOKS_CONTOURS
         for sign in (1, -1)
     ]

@@ -1,64 +1,64 @@
-"""What a model says in the data's own units: its effect, its course, and the answers to `predict` and `solve`."""
+"""The answers to `predict` and `solve`, in the data's own units."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from reportgen import numerals
-from reportgen.analyses.regression.model import Model, to_scale, to_units
-from reportgen.numeric.curve import shape_of
-from reportgen.numeric.prediction import solve
+from reportgen.analyses.modelling.formula import number_in
+from reportgen.analyses.modelling.model import bounded_exp, exponentiated
+from reportgen.analyses.modelling.questions import Question, answer_or_nan, mark_extrapolation, points_of
+from reportgen.analyses.regression.model import Regression
+from reportgen.numeric.arrays import Floats
+from reportgen.numeric.prediction import Prediction, solve
 from reportgen.numeric.rounding import denoised
-from reportgen.result import Check, Estimate
-
-# A logged predictor's effect is told per rise of this share.
-PROPORTIONAL_STEP = 0.1
+from reportgen.result import Estimate
 
 
-def effect(model: Model, low: float, high: float) -> tuple[Estimate, float]:
-    """The change in y for one step of x, as a percentage if y is logged; and that step."""
-    options, slope = model.options, model.coefficients[1]
-    step = 1.0 if high - low >= 1 else 10.0 ** numerals.power_of((high - low) / 2)
-    scaled = np.array([slope.value, slope.low, slope.high])
-    scaled *= math.log1p(PROPORTIONAL_STEP) if options.is_logged(options.x[0]) else step
-    value, first, second = (
-        100 * np.expm1(np.minimum(scaled, 200)) if options.is_logged(options.y) else scaled
-    ).tolist()
-    return Estimate("effect", slope.term, value, math.nan, first, second, slope.method), step
+def _weight(model: Regression, question: Question) -> float:
+    return number_in(question["row"].get(model.options.weights) or "1")
 
 
-def course(model: Model) -> dict[str, Any]:
-    """Of a curve: its shape, its ends and where it turns."""
-    options, grid = model.options, np.linspace(model.x.min(), model.x.max(), 2001)
-    heights = model.at(grid).value
-    shape = shape_of(heights)
-    turn = grid[[heights.argmax() if shape == "peak" else heights.argmin()]]
-    first, last = to_units(options, options.y, heights[[0, -1]]).tolist()
-    return {"shape": shape, "turn": float(to_units(options, options.x[0], turn)[0]), "first": first, "last": last}
+def predictions(model: Regression, questions: list[Question]) -> list[Estimate]:
+    if not questions:
+        return []
+    mark_extrapolation(questions, model)
+    found = model.at(points_of(questions, model), np.array([_weight(model, each) for each in questions]))
+    size = abs(model.fit.mean) + abs(model.fit.intercept)
+    return [
+        model.in_units(model.estimate(name, question["term"], answer_or_nan(question, denoised(value, size)), se))
+        for question, value, mean_se, row_se in zip(questions, found.value, found.mean_se, found.row_se, strict=True)
+        for name, se in (("fitted", mean_se), ("prediction", row_se))
+    ]
 
 
-def answers(model: Model, low: float, high: float) -> tuple[list[Estimate], Check, list[int]]:
-    """Also whether they stay within the data, and which solutions are only the lowest of several."""
-    options, x, y = model.options, model.options.x[0], model.options.y
-    estimates, targets = [], options.targets("predict")
-    found = model.at(to_scale(options, x, np.array(targets, dtype=float)))
-    for number, (value, mean_se, row_se) in enumerate(zip(found.value, found.mean_se, found.row_se, strict=True), 1):
-        value = denoised(value, abs(model.fit.mean) + abs(model.fit.intercept))
-        pairs = (("fitted", mean_se), ("prediction", row_se))
-        estimates += [model.in_units(model.estimate(name, str(number), value, se), y) for name, se in pairs]
-    unreached, several = [], []
-    for number, target in enumerate(options.targets("solve"), 1):
-        first, last = float(model.x.min()), float(model.x.max())
-        root = solve(model.at, float(to_scale(options, y, np.array(target))), first, last, model.critical)
-        solution = Estimate(
-            "solution", str(number), denoised(root.value, last - first), math.nan, root.low, root.high, "inversion"
-        )
-        estimates.append(model.in_units(solution, x))
-        unreached += [] if solution.defined else [target]
-        several += [number] if root.others else []
-    outside = {"predict": [target for target in targets if not low <= target <= high], "solve": unreached}
-    check = Check(
-        "extrapolation", "problem" if any(outside.values()) else "ok", "range", outside, applies=bool(estimates)
+def solutions(model: Regression, questions: list[Question]) -> list[Estimate]:
+    estimates = [_solution(model, question) for question in questions]
+    mark_extrapolation(questions, model)
+    return estimates
+
+
+def _solution(model: Regression, question: Question) -> Estimate:
+    y, unknown = model.options.y, next(name for name in model.ranges if name not in question["row"])
+    target, logged = number_in(question["row"][y]), model.design[unknown].logged
+    question |= {"unknown": unknown, "target": target, "several": False}
+    question["given"].insert(0, (y, "" if math.isnan(target) else target))
+    if math.isnan(target):
+        question |= {"doubt": "blank", "column": y}
+    if question["doubt"]:
+        return Estimate("solution", question["term"], math.nan)
+
+    def at(scaled: Floats) -> Prediction:
+        others = {name: np.full(len(scaled), value) for name, value in question["setting"].items()}
+        return model.at(others | {unknown: bounded_exp(scaled) if logged else scaled}, _weight(model, question))
+
+    low, high = map(math.log if logged else float, model.ranges[unknown])
+    root = solve(at, math.log(target) if model.logs_outcome else target, low, high, model.critical)
+    found = Estimate(
+        "solution", question["term"], denoised(root.value, high - low), math.nan, root.low, root.high, "inversion"
     )
-    return estimates, check, several
+    found = exponentiated(found) if logged else found
+    question["several"] = bool(root.others)
+    question["setting"][unknown] = min(max(found.value, model.ranges[unknown][0]), model.ranges[unknown][1])
+    if not found.defined:
+        question |= {"doubt": "unreached", "column": unknown}
+    return found

@@ -1,52 +1,75 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, MAIN_HEIGHT, Composer, Parts, paired_off
+from reportgen.analyses.modelling import presentation
 from reportgen.analyses.regression.options import Options
 from reportgen.charts.plot import Key
-from reportgen.document.blocks import Figures, Table
-from reportgen.document.cells import DASH, cell, column_cells, estimate_cells, interval_headings, p_cell, statistic_cell
+from reportgen.document.blocks import Figure, Figures, Table
+from reportgen.document.cells import DASH, cell, column_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import term
 
 
 def parts(composer: Composer[Options]) -> Parts:
-    options, facts = composer.options, composer.facts
-    x, y = composer.variables[options.x[0]], composer.variables[options.y]
-    level = numerals.exact(100 * options.confidence)
-    legend = [Key(term("fitted_curve" if facts["course"] or options.log else "fitted_line"), "line", "estimate")]
-    if not facts["exact"]:
-        legend += [Key(term(f"{band}_band", level=level), "area", band) for band in ("confidence", "prediction")]
-        legend += [Key(term("smooth_curve"), "line", "smooth")] if facts["curve_drawn"] else []
-    main = [Figures((composer.figure("fit", x.axis, y.axis, (FULL_WIDTH, MAIN_HEIGHT), legend),))]
-    if facts["exact"]:
-        return Parts(main, [_coefficients(composer), *_readings(composer)])
+    main = [Figures((figure,)) for figure in _main_figures(composer)]
+    if composer.facts["exact"]:
+        return Parts(main[:1], [_coefficients(composer), *_readings(composer)], main[1:])
+    terms = presentation.term_tests_table(composer, "f", "f")
+    tables = [_coefficients(composer), *terms, _variance(composer), *_readings(composer), _rows(composer)]
+    return Parts(main[:1], [*main[1:], *tables], _diagnostics(composer))
+
+
+def _main_figures(composer: Composer[Options]) -> list[Figure]:
+    options, facts, plots = composer.options, composer.facts, composer.result.plots
+    y = composer.variables[options.y]
+    if "fit" in plots:
+        level, is_curve = numerals.exact(100 * options.confidence), len(facts["terms"]) > 1 or options.log
+        legend = [Key(term("fitted_curve" if is_curve else "fitted_line"), "line", "estimate")]
+        if not facts["exact"]:
+            legend += [Key(term(f"{band}_band", level=level), "area", band) for band in ("confidence", "prediction")]
+            legend += [Key(term("smooth_curve"), "line", "smooth")] if facts["curve_drawn"] else []
+        return [
+            composer.figure("fit", composer.variables[options.x[0]].axis, y.axis, (FULL_WIDTH, MAIN_HEIGHT), legend)
+        ]
+    effects = [presentation.effects_figure(composer, composer.words.say("effects_axis"))] if "effects" in plots else []
+    curves = [presentation.curves_figure(composer, y.axis)] if "curves" in plots else []
+    return curves + effects if curves and facts["curves"]["is_whole"] else effects + curves
+
+
+def _diagnostics(composer: Composer[Options]) -> list[Figures]:
+    options, y = composer.options, composer.variables[composer.options.y]
     fitted, residual = (
-        term("with_unit", label=term(key), unit=y.unit) if y.unit and not facts["log_y"] else term(key)
+        term("with_unit", label=term(key), unit=y.unit) if y.unit and not composer.facts["log_y"] else term(key)
         for key in ("fitted", "residual")
     )
-    diagnostics = [
+    residual = term("weighted_residual") if options.weights else residual
+    figures = [
         composer.figure("residuals", fitted, residual),
         composer.figure("qq", term("normal_quantile"), term("standardised_residual")),
         composer.figure("spread", fitted, term("root_residual")),
         composer.figure("leverage", term("leverage"), term("standardised_residual")),
     ]
-    if "order" in composer.result.plots:
-        time = next(
-            each for name, each in composer.variables.items() if name.casefold() == (options.order_by or "").casefold()
-        )
-        diagnostics.append(composer.figure("order", time.axis, residual, (FULL_WIDTH, 45)))
-    tables = [_coefficients(composer), _variance(composer), *_readings(composer), _rows(composer)]
-    return Parts(main, tables, paired_off(diagnostics))
+    outcome = term("logarithm", label=y.label) if composer.facts["log_y"] else y.axis
+    for name in (key.removeprefix("added:") for key in composer.result.plots if key.startswith("added:")):
+        axes = (term("adjusted_axis", axis=axis) for axis in (presentation.title_of(composer, name), outcome))
+        figures.append(composer.figure("added", next(axes), next(axes), of=name, term=name))
+    if "order" not in composer.result.plots:
+        return paired_off(figures)
+    time = next(
+        each for name, each in composer.variables.items() if name.casefold() == (options.order_by or "").casefold()
+    )
+    return [*paired_off(figures), Figures((composer.figure("order", time.axis, residual, (FULL_WIDTH, 45)),))]
 
 
 def _coefficients(composer: Composer[Options]) -> Table:
-    rows, width = [], 2 if composer.facts["exact"] else None
-    for found in (each for each in composer.result.estimates if each.name == "coefficient"):
-        test = composer.result.test("t", found.term)
-        row = [composer.words.say("term_title", term=found.term), *estimate_cells(found)]
-        rows.append([*row, statistic_cell(test.statistic), p_cell(test)] if test else row[:width])
-    headings = [term("term"), term("estimate"), term("se"), *interval_headings(composer.options.confidence)]
-    return composer.table("coefficients", [*headings, term("t"), term("p")][:width], rows)
+    def standardised(name: str) -> str:
+        return cell(numerals.fixed, composer.result.estimate("standardised_coefficient", name).value, 2)
+
+    inflation = presentation.inflation_column(composer)
+    return presentation.coefficients_table(
+        composer, "t", {term("standardised"): standardised} | inflation if inflation else {}
+    )
 
 
 def _variance(composer: Composer[Options]) -> Table:
@@ -55,7 +78,8 @@ def _variance(composer: Composer[Options]) -> Table:
     tested = [statistic_cell(f.statistic), statistic_cell(f.critical), p_cell(f)] if f else [DASH] * 3
     sums = [numerals.significant(result.estimate(name).value, 4) for name in ("ssm", "sse", "sst")]
     means = [numerals.significant(result.estimate(name).value, 4) for name in ("msm", "mse")]
-    dfs = [numerals.count(df) for df in (df_model, result.rows.used - df_model - 1, result.rows.used - 1)]
+    df_total = result.rows.used - composer.options.intercept
+    dfs = [numerals.count(df) for df in (df_model, df_total - df_model, df_total)]
     rows = [
         [term("model"), sums[0], dfs[0], means[0], *tested],
         [term("residual"), sums[1], dfs[1], means[1], "", "", ""],
@@ -65,26 +89,28 @@ def _variance(composer: Composer[Options]) -> Table:
 
 
 def _readings(composer: Composer[Options]) -> Iterator[Table]:
-    options, estimate = composer.options, composer.result.estimate
-    x, y = composer.variables[options.x[0]], composer.variables[options.y]
-    width, rows = 2 if composer.facts["exact"] else None, []
-    for number, target in enumerate(options.targets("predict"), 1):
-        mean, row = estimate("fitted", str(number)), estimate("prediction", str(number))
+    options, estimate, facts = composer.options, composer.result.estimate, composer.facts
+    width = 1 if facts["exact"] else None
+
+    def predicted(question: Mapping[str, Any]) -> list[str]:
+        mean, row = estimate("fitted", question["term"]), estimate("prediction", question["term"])
         values = (mean.value, mean.low, mean.high, row.low, row.high)
-        cells = [cell(numerals.within, value, mean.margin / 2, 3) for value in values]
-        outside = not composer.facts["low"] <= target <= composer.facts["high"]
-        rows.append([numerals.exact(target) + " †" * outside, *cells][:width])
-    if rows:
-        ends = map(term, ("mean_lower", "mean_upper", "row_lower", "row_upper"))
-        yield composer.table("predictions", [x.axis, y.axis, *ends][:width], rows)
-    rows = []
-    for number, target in enumerate(options.targets("solve"), 1):
-        found = estimate("solution", str(number))
-        margin = found.margin if found.has_interval or width else composer.facts["high"] - composer.facts["low"]
-        cells = [cell(numerals.within, value, margin, 3) for value in (found.value, found.low, found.high)]
-        rows.append([numerals.exact(target), *cells][:width])
-    if rows:
-        yield composer.table("solutions", [y.axis, x.axis, *interval_headings(options.confidence)][:width], rows)
+        return [cell(numerals.within, value, mean.margin / 2, 3) for value in values][:width]
+
+    headings = [composer.variables[options.y].axis, *map(term, ("mean_lower", "mean_upper", "row_lower", "row_upper"))]
+    yield from presentation.answers_table(composer, "predictions", headings[:width], predicted, options.x)
+
+    unknowns = list(dict.fromkeys(question["unknown"] for question in facts["solutions"]))
+
+    def solved(question: Mapping[str, Any]) -> list[str]:
+        found, (low, high) = estimate("solution", question["term"]), facts["ranges"][question["unknown"]]
+        margin = found.margin if found.has_interval or width else high - low
+        return [cell(numerals.within, value, margin, 3) for value in (found.value, found.low, found.high)][:width]
+
+    heading = composer.variables[unknowns[0]].axis if len(unknowns) == 1 else term("solution")
+    shown = [options.y, *(name for name in options.x if [name] != unknowns)]
+    headings = [heading, *interval_headings(options.confidence)]
+    yield from presentation.answers_table(composer, "solutions", headings[:width], solved, shown)
 
 
 def _rows(composer: Composer[Options]) -> Table:
@@ -99,7 +125,8 @@ def _rows(composer: Composer[Options]) -> Table:
     decimals = max(decimals, 0) if sigma < 1e6 else decimals
     columns = [
         [str(row["name"]) for row in listed],
-        *(column_cells([row[key] for row in listed]) for key in "xy"),
+        *([column_cells([row["x"] for row in listed])] if composer.facts["is_line"] else []),
+        column_cells([round(row["y"], decimals) if composer.facts["log_y"] else row["y"] for row in listed]),
         *(column(name, decimals) for name in ("row_fitted", "residual")),
         column("studentised_residual", 2),
         *(
@@ -108,6 +135,10 @@ def _rows(composer: Composer[Options]) -> Table:
         ),
     ]
     x, y = (composer.variables[name] for name in (options.x[0], options.y))
-    headings = [term("row"), x.heading, term("logarithm", label=y.label) if composer.facts["log_y"] else y.heading]
+    headings = [
+        term("row"),
+        *[x.heading] * composer.facts["is_line"],
+        term("logarithm", label=y.label) if composer.facts["log_y"] else y.heading,
+    ]
     headings += map(term, ("fitted", "residual", "studentised_residual", "leverage", "cooks_distance"))
     return composer.table("rows", headings, zip(*columns, strict=True))

@@ -18,7 +18,7 @@ from reportgen.numeric.inference import Inference
 from reportgen.numeric.rank_tests import rank_sum, signed_rank
 from reportgen.numeric.rounding import magnitude
 from reportgen.numeric.t_tests import cohens_d_interval
-from reportgen.result import Estimate, Result, Test
+from reportgen.result import Estimate, KeyEstimate, Result, Test
 from reportgen.table import Table
 
 
@@ -56,7 +56,9 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
         min(len(arm.values) for arm in tested), sum(len(arm.values) - 1 for arm in tested), unit, matters
     )
     robustness = refit_check(options, table, tested, apart, size, t, ranks)
-    result = Result(rows, (effect, d, *summaries), (t, ranks), (*checks, size_check, robustness))
+    basis = tuple(arm.term for arm in arms) if options.group else ()
+    key = KeyEstimate(effect.name, "", contrast.df, basis, matters["class"] if matters else None, options.mu)
+    result = Result(rows, (effect, d, *summaries), (t, ranks), (*checks, size_check, robustness), keys=(key,))
     facts = {
         "matters": matters,
         "design": options.design,

@@ -38,9 +38,6 @@ class Options(Analysis):
         if self.equal_variance and self.design != "independent":
             yield Objection(("equal_variance",), "`equal_variance` is for two independent groups.", "Remove it.")
 
-    def is_key(self, name: str, term: str) -> bool:
-        return name in ("mean", "difference")
-
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("y", "number") + self.named("group", "category") + self.named("subject", "category")
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, HALF_WIDTH, Composer, Parts
 from reportgen.analyses.t_test.options import Options
@@ -17,9 +15,7 @@ def parts(composer: Composer[Options]) -> Parts:
     if options.design == "one_sample":
         main, tested = (composer.figure("values", y.axis, "", (FULL_WIDTH, 42)),), y.axis
     elif options.design == "paired":
-        pairs = composer.figure("pairs", "", y.axis if options.group else y.unit, (HALF_WIDTH, 60))
-        plot = replace(pairs.chart.plot, x=replace(pairs.chart.plot.x, levels=tuple(arms)))
-        pairs = replace(pairs, chart=replace(pairs.chart, plot=plot))
+        pairs = composer.figure("pairs", "", y.axis if options.group else y.unit, (HALF_WIDTH, 60), x_levels=arms)
         main, tested = (pairs, composer.figure("values", difference, "", (HALF_WIDTH, 60))), difference
     else:
         values = composer.figure("values", y.axis, group.heading if group else "")

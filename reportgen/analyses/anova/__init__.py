@@ -1,0 +1,1 @@
+"""Means compared across factors, between and within subjects."""

@@ -1,0 +1,1 @@
+"""Two categories, counted against each other."""

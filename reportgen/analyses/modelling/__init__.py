@@ -1,0 +1,1 @@
+"""What regression and logistic regression share: both model an outcome by a design's columns."""
