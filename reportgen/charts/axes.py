@@ -81,7 +81,7 @@ def _ratio_ticks(start: float, end: float, most: int) -> tuple[Values, list[str]
     first, last = (min(max(edge / math.log(10), -200), 200) for edge in (start, end))
     stride = math.ceil((last - first) / most)
     powers = stride * np.arange(math.floor(first / stride), math.ceil(last / stride) + 1)
-    ratios = np.outer(10.0**powers, [1, 2, 5] if 3 * (last - first) <= most + 1 else [1]).ravel()
+    ratios = np.outer(10.0 ** powers.clip(-300, 300), [1, 2, 5] if 3 * (last - first) <= most + 1 else [1]).ravel()
     ratios = ratios[(np.log(ratios) >= start) & (np.log(ratios) <= end)]
     return np.log(ratios), [numerals.exact(ratio, 2) for ratio in ratios]
 

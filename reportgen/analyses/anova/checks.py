@@ -40,12 +40,14 @@ def checks_of(
     subjects = np.unique(apart % len(layout.cells))
     rest = _refit(model, layout.only(all_but(subjects, len(layout.cells)))) if len(apart) else model
     spread, evened = _spread_check(rest or model)
-    yield from _covariate_checks(rest or model)
+    yield from (of_covariates := list(_covariate_checks(rest or model)))
+    is_masked = any(each.name == "linearity" and each.verdict == "problem" for each in of_covariates)
     yield _outliers_check(
         model, rest, lead, table.row_names(layout.positions.ravel()[apart[:MOST_FLAGGED]]), len(apart)
     )
-    yield spread
+    yield Check("equal_variance", "unknown", "masked") if is_masked else spread
     yield normality_check(evened[evenly(len(evened), thresholds.EXAMINED_ROWS)], layout.y.size)
+    hypotheses = {names: rest.test(names) for names in hypotheses} if rest and len(apart) else hypotheses
     yield _sphericity_check(hypotheses, 1 - model.confidence)
     yield _sample_size_check(model, facts)
     yield _robustness(model, lead, subjects, table)
@@ -82,7 +84,13 @@ def stray_subjects(model: Anova) -> Integers:
             if peers.shape[1] >= thresholds.FEWEST_IN_LEVEL:
                 critical = Inference(1 - 5 * thresholds.OUTLIER_ALPHA / peers.size).critical(peers.size - len(peers))
                 limit = critical * math.sqrt(float(peers.var(axis=1, ddof=1).max()))
-            found += own[np.abs(scaled[:, own] - centre).max(axis=0) > limit].tolist()
+            distances = scaled[:, own] - centre
+            is_spread = (
+                len(scaled) == 1 < layout.between.size
+                and distances.min() < 0 < distances.max()
+                and len(own) == len(suspects)
+            )
+            found += own[np.abs(distances).max(axis=0) > limit * (1 + is_spread)].tolist()
     subjects = np.array(list(dict.fromkeys(found)), dtype=np.intp)
     subjects = subjects[np.argsort(-np.abs(residuals[farthest[subjects], subjects]), kind="stable")]
     return farthest[subjects] * n + subjects

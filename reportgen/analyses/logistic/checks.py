@@ -150,22 +150,18 @@ def _calibration_check(model: Logistic, bins: Bins) -> Check:
 
 def _surprising_rows(model: Logistic) -> Integers:
     """Those whose outcome the other rows make so unlikely that no row at all should have one like it."""
-    fit, signs = model.fit, np.where(model.events, 1, -1)
-    assert fit.roots is not None
-    # One step towards the fit without each row.
-    pull = working_residuals(model.events, model.log_odds) * fit.leverage / np.maximum(1 - fit.leverage, 0.05)
-    chances = special.expit(signs * (model.log_odds - pull))
-    rarer = np.sort(special.expit(-np.abs(model.log_odds)))
-    suspects = np.flatnonzero(chances < 0.02)
-    expected = np.append(0, np.cumsum(rarer))[rarer.searchsorted(chances[suspects], "right")] + chances[suspects]
-    order = np.argsort(chances[suspects], kind="stable")
-    # The chance of so many rows at least this surprising, of which there would be `expected`.
-    unlikely = (
-        special.pdtrc(np.arange(len(order)), expected[order])
-        < thresholds.OUTLIER_ALPHA / np.arange(1, len(order) + 1) ** 2
-    )
-    unlikely &= expected[order] < 0.5
-    return suspects[order][: np.flatnonzero(unlikely).max(initial=-1) + 1]
+    leverage, certainty = model.fit.leverage, np.abs(model.log_odds)
+    # If a row had its less likely outcome, its chance of that one step towards the fit without it.
+    fitted = special.expit(-certainty)
+    chances = special.expit(-certainty - leverage / np.maximum((1 - leverage) * fitted, 1e-300))
+    is_surprise = (model.log_odds < 0) == model.events
+    order = np.argsort(chances, kind="stable")
+    expected = np.cumsum(np.where(is_surprise, chances, fitted)[order])
+    expected = expected[chances[order].searchsorted(chances[order], "right") - 1]
+    suspects = is_surprise[order] & (expected < 0.5)
+    counts = np.arange(1, np.count_nonzero(suspects) + 1)
+    unlikely = special.pdtrc(counts - 1, expected[suspects]) < thresholds.OUTLIER_ALPHA / counts**2
+    return order[suspects][: np.flatnonzero(unlikely).max(initial=-1) + 1]
 
 
 def _outliers_check(model: Logistic, apart: Integers, sample: Sample) -> Check:

@@ -62,7 +62,7 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
         )
     checks = (
         *checks_of(model, bins, sample, streams("checks")),
-        collinearity_check(model),
+        collinearity_check(model, not model.is_separated),
         extrapolation_check(facts["predictions"]),
     )
     plots, keys = plots_of(model, facts, ranking, bins), key_estimates(model, {})

@@ -45,7 +45,7 @@ def inflation_estimates(model: Model) -> list[Estimate]:
     ]
 
 
-def collinearity_check(model: Model) -> Check:
+def collinearity_check(model: Model, has_errors: bool) -> Check:
     """Judged among the predictors themselves: that a power or a product resembles its parts does no harm."""
     left_out = [model.design.columns[index] for index in model.dropped]
     gone = [each.name for each in model.design.predictors if not model.places_of(each.name)]
@@ -60,7 +60,7 @@ def collinearity_check(model: Model) -> Check:
         if not others and (part.predictor.levels or part.index == 1):
             main.setdefault(part.predictor.name, []).append(place)
     verdict: Verdict = "caution" if left_out else "ok"
-    if len(main) > 1 and model.design.intercept and not model.exact:
+    if len(main) > 1 and model.design.intercept and has_errors:
         chosen = [place for places in main.values() for place in places]
         triangle = np.asarray(np.linalg.qr(np.linalg.inv(model.fit.inverse)[:, chosen], mode="r"))
         inverse = np.linalg.inv(triangle)

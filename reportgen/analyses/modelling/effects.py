@@ -28,7 +28,8 @@ Setting = dict[str, float]
 
 def _quartiles(model: Model, name: str) -> list[float]:
     """Observed values. Where the two are the same, the extremes."""
-    low, high = np.quantile(model.values[name], [0.25, 0.75], method="nearest").tolist()
+    ordered = np.sort(model.values[name])
+    low, high = (float(ordered[round(share * (len(ordered) - 1))]) for share in (0.25, 0.75))
     return [low, high] if low < high else list(dict.fromkeys(model.ranges[name]))
 
 

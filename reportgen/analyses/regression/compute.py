@@ -59,7 +59,7 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     facts: dict[str, Any] = _facts(model, table) | {"lags": lags, "dense": sample.n > MOST_POINTS}
     estimates = [*model.coefficients, *_fit_statistics(model), *inflation_estimates(model), *facts.pop("conditional")]
     estimates += readings.predictions(model, facts["predictions"]) + readings.solutions(model, facts["solutions"])
-    checks = (collinearity_check(model), extrapolation_check(facts["predictions"], facts["solutions"]))
+    checks = (collinearity_check(model, not model.exact), extrapolation_check(facts["predictions"], facts["solutions"]))
     keys = key_estimates(model, facts["all_matters"])
     if model.exact:
         return Result(

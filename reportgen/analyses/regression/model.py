@@ -1,6 +1,7 @@
 """The declared regression, fitted."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Regression(Model):
     def logs_outcome(self) -> bool:
         return self.options.is_logged(self.options.y)
 
-    @property
+    @cached_property
     def fitted(self) -> Floats:
         return self.fit.predict(self.matrix)
 

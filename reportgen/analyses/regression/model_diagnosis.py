@@ -14,7 +14,7 @@ from reportgen.analyses.regression.model import Regression
 from reportgen.analyses.sample import Sample
 from reportgen.analyses.sample_checks import MOST_FLAGGED, most_moved, no_outliers, outlier_check, outlier_verdict
 from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.inference import f_p_value
+from reportgen.numeric.inference import NORMAL, Inference, f_p_value
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.outliers import outlying_residuals
 from reportgen.numeric.spread import Spread, spread_along, spread_between
@@ -33,7 +33,7 @@ def diagnose_model(model: Regression, sample: Sample, rng: np.random.Generator) 
 
     apart = lone = _lone_row(model)
     if not len(lone):
-        apart = _outlying(model, model.matrix, model.fit)
+        apart = _beyond_the_widest_scatter(model, chosen, _outlying(model, model.matrix, model.fit))
     examined, rest, misfit = examine(apart)
     if len(apart) and not len(lone) and _is_lacking(misfit, len(examined)):
         # The ends of a bend are far from any plane, so what stands apart is judged again with the bend in the fit.
@@ -56,6 +56,19 @@ def diagnose_model(model: Regression, sample: Sample, rng: np.random.Generator) 
 
 def _outlying(model: Regression, matrix: Floats, fit: Fit) -> Integers:
     return outlying_residuals(matrix, model.y, fit, thresholds.OUTLIER_ALPHA, thresholds.OUTLIER_GAP)
+
+
+def _beyond_the_widest_scatter(model: Regression, chosen: Integers, apart: Integers) -> Integers:
+    """Where the scatter is uneven, its widest part has rows that only look like outliers."""
+    if not len(apart):
+        return apart
+    whole = model if len(chosen) == model.fit.n else model.refit(chosen)
+    check, evened = _spread_check(whole, whole.fit.residuals, {})
+    if check.finding != "uneven":
+        return apart
+    widest = float(np.max(np.abs(whole.fit.residuals)[evened != 0] / np.abs(evened[evened != 0])))
+    limit = Inference(1 - thresholds.OUTLIER_ALPHA / model.fit.n).critical(NORMAL) * widest
+    return apart[np.abs(model.fit.residuals[apart]) > limit]
 
 
 def _leverage_of_numbers(model: Regression) -> Floats:
