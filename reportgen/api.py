@@ -1,17 +1,21 @@
 """The Python interface."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reportgen.execution.cluster import Cluster
 from reportgen.execution.jobs import Executor, InProcess
-from reportgen.execution.preparation import Request, SpecLike, parse_formats, prepare
+from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare
 from reportgen.execution.reporting import Report, make_reports
 from reportgen.execution.workers import Workers
 from reportgen.problems import InputError, Problem
+from reportgen.schedule.ticking import earlier_reports, finish_by_hand, require_deliveries
+from reportgen.spec.finding import SpecLike
 
 __all__ = ["Report", "run"]
 
@@ -24,6 +28,8 @@ def run(
     out: str | os.PathLike[str] | None = None,
     formats: str | Sequence[str] | None = None,
     only: Mapping[str, object] | None = None,
+    period: str | None = None,
+    deliver: bool = False,
     cache: bool = True,
     jobs: int = 1,
     dask: str | None = None,
@@ -49,12 +55,18 @@ def run(
         },
         data or {},
         cache,
+        period=parse_period(period),
+        earlier=earlier_reports,
     )
-    prepared = prepare(spec, request)
+    start, prepared = time.monotonic(), prepare(spec, request)
+    if deliver:
+        require_deliveries([prepared])
     with ExitStack() as stack:
         executor: Executor = InProcess()
         if dask:
             executor = stack.enter_context(Cluster(dask))
         elif jobs > 1:
             executor = stack.enter_context(Workers(jobs))
-        return make_reports([prepared], executor)[0]
+        (report,) = make_reports([prepared], executor)
+    events = finish_by_hand(prepared, report, time.monotonic() - start, deliver)
+    return replace(report, failures=(*report.failures, *(Problem(each.text) for each in events if each.is_trouble)))

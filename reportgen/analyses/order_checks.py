@@ -13,6 +13,11 @@ from reportgen.result import Check
 NO_ORDER = Check("independence", "unknown", "no_order", applies=False)
 
 
+def _too_few_times(rows: int) -> Check:
+    """Many rows on a few dates, as in a weekly report, have little order to check, and are not few rows."""
+    return Check("independence", "unknown", "few", applies=rows < thresholds.ENOUGH_ROWS)
+
+
 def times_of(sample: Sample, name: str | None) -> Floats | None:
     if name is None:
         return None
@@ -28,10 +33,10 @@ def time_order(sample: Sample, times: Floats) -> Integers:
 
 def residual_independence(times: Floats, residuals: Floats, allowed_for: bool) -> Check:
     if not (found := autocorrelation(by_time(times, residuals))):
-        return Check("independence", "unknown", "few")
+        return _too_few_times(len(times))
     verdict = thresholds.AUTOCORRELATION.verdict(found.p, abs(found.r), found.n)
     if verdict in ("ok", "unknown"):
-        return Check("independence", verdict, "independent" if verdict == "ok" else "few", {"r": found.r})
+        return Check("independence", "ok", "independent") if verdict == "ok" else _too_few_times(len(times))
     if found.r < 0:
         return Check("independence", "caution", "alternating", {"r": found.r})
     if found.r >= thresholds.WANDERING:
@@ -46,11 +51,11 @@ def shared_trend(times: Floats, x: Floats, y: Floats, alpha: float) -> Check:
     series = [by_time(times, values) for values in (x, y)]
     first, second = map(autocorrelation, series)
     if not first or not second:
-        return Check("independence", "unknown", "few")
+        return _too_few_times(len(times))
     size = max(first.r, 0) * max(second.r, 0)
     verdict = thresholds.SHARED_DRIFT.verdict(max(first.p, second.p), size, first.n)
     if verdict in ("ok", "unknown"):
-        return Check("independence", verdict, "no_shared_trend" if verdict == "ok" else "few")
+        return Check("independence", "ok", "no_shared_trend") if verdict == "ok" else _too_few_times(len(times))
     facts = {"effective": max(round(first.n * (1 - size) / (1 + size)), 1), "times": first.n, "changes": None}
     x_steps, y_steps = (Variable(np.diff(values)) for values in series)
     if not (x_steps.constant or y_steps.constant) and (directions := pair("pearson", x_steps, y_steps)):

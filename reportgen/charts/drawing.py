@@ -105,7 +105,8 @@ class _Panel:
             if self.upright:
                 canvas.text(text, place, self.bottom - _GAP, TICK_SIZE, MUTED, align=1, upright=True)
             else:
-                centre = min(place, canvas.width - text_width(text, TICK_SIZE) / 2 - 1)
+                half = text_width(text, TICK_SIZE) / 2 + 1
+                centre = max(min(place, canvas.width - half), half)
                 canvas.text(text, centre, self.bottom - _GAP - _height(text, TICK_SIZE) / 2, TICK_SIZE, MUTED)
         step = _crowding(len(self.y_texts), self.top - self.bottom)
         for place, text in zip(self._up(self.y.ticks)[::step], self.y_texts[::step], strict=True):

@@ -12,12 +12,25 @@ from reportgen.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
+schedule_commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run specs on their schedules.")
+app.add_typer(schedule_commands, name="schedule")
+
 Specs = Annotated[list[Path], typer.Argument(metavar="SPEC...", help="YAML specs, or folders of them.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write, instead of the spec's output.dir.")]
 Formats = Annotated[str | None, typer.Option("--format", metavar="LIST", help="html, pdf or both, with a comma.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a parameter.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Build only these groups of a batch.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+
+PeriodName = Annotated[
+    str | None, typer.Option("--period", metavar="PERIOD", help="Report on 2026-W14, 2026-04 or the like.")
+]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes; one per core by default.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only what went wrong.")]
+Now = Annotated[
+    str | None, typer.Option(metavar="TIME", help="Act as if it were 2026-04-06T07:00, in the spec's zone.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def _show_version(asked: bool) -> None:
@@ -45,30 +58,34 @@ def run(
     formats: Formats = None,
     settings: Settings = None,
     only: Only = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Worker processes; one per core by default.")
-    ] = None,
+    period: PeriodName = None,
+    deliver: Annotated[bool, typer.Option("--deliver", help="Also send the reports, as `deliver` says.")] = False,
+    jobs: Jobs = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Build on this Dask scheduler's workers.")] = None,
     no_cache: NoCache = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 if the data cannot answer an analysis.")
     ] = False,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print only what went wrong.")] = False,
+    quiet: Quiet = False,
 ) -> None:
     """Build reports."""
     from reportgen.cli.run import run_specs
 
     with exit_status():
-        raise typer.Exit(run_specs(Arguments(specs, out, formats, settings, only, no_cache), jobs, dask, strict, quiet))
+        raise typer.Exit(
+            run_specs(
+                Arguments(specs, out, formats, settings, only, no_cache, period), jobs, dask, strict, quiet, deliver
+            )
+        )
 
 
 @app.command()
-def check(specs: Specs, settings: Settings = None) -> None:
+def check(specs: Specs, settings: Settings = None, period: PeriodName = None) -> None:
     """Hold specs against their data, in every group, and list all problems. Writes nothing."""
     from reportgen.cli.inspection import check_specs
 
     with exit_status():
-        check_specs(Arguments(specs, settings=settings))
+        check_specs(Arguments(specs, settings=settings, period=period))
 
 
 @app.command()
@@ -78,10 +95,75 @@ def plan(
     formats: Formats = None,
     settings: Settings = None,
     only: Only = None,
+    period: PeriodName = None,
     no_cache: NoCache = False,
 ) -> None:
     """Show which tasks are cached, and why each of the others will run. Writes nothing."""
     from reportgen.cli.inspection import show_plans
 
     with exit_status():
-        show_plans(Arguments(specs, out, formats, settings, only, no_cache))
+        show_plans(Arguments(specs, out, formats, settings, only, no_cache, period))
+
+
+@schedule_commands.command()
+def tick(specs: Specs, now: Now = None, jobs: Jobs = None, quiet: Quiet = False) -> None:
+    """Build and send what is due, then exit."""
+    from reportgen.cli.schedule import tick_specs
+
+    with exit_status():
+        raise typer.Exit(tick_specs(specs, now, jobs, quiet))
+
+
+@schedule_commands.command()
+def serve(specs: Specs, jobs: Jobs = None, quiet: Quiet = False) -> None:
+    """Tick every minute, until stopped."""
+    from reportgen.cli.schedule import serve_specs
+
+    with exit_status():
+        serve_specs(specs, jobs, quiet)
+
+
+@schedule_commands.command("next")
+def coming(
+    specs: Specs,
+    now: Now = None,
+    count: Annotated[int, typer.Option("--count", "-n", min=1, max=1000, help="How many.")] = 5,
+) -> None:
+    """List the coming runs and their periods."""
+    from reportgen.cli.schedule import show_coming
+
+    with exit_status():
+        show_coming(specs, now, count)
+
+
+@schedule_commands.command()
+def install(
+    specs: Specs, systemd: Annotated[bool, typer.Option("--systemd", help="A systemd unit instead.")] = False
+) -> None:
+    """Print a crontab line that runs the schedule. Installs nothing itself."""
+    from reportgen.cli.schedule import show_installation
+
+    with exit_status():
+        show_installation(specs, systemd)
+
+
+@app.command()
+def history(
+    spec: Path,
+    last: Annotated[int, typer.Option(min=1, metavar="N", help="How many runs.")] = 100,
+    as_json: AsJson = False,
+) -> None:
+    """List a spec's past runs and their deliveries."""
+    from reportgen.cli.schedule import show_history
+
+    with exit_status():
+        show_history(spec, last, as_json)
+
+
+@app.command()
+def diff(earlier: Path, later: Path, as_json: AsJson = False) -> None:
+    """Say what changed between two results files."""
+    from reportgen.cli.diff import show_diff
+
+    with exit_status():
+        show_diff(earlier, later, as_json)

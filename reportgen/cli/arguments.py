@@ -1,6 +1,6 @@
 """What the commands' options ask for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,17 +18,21 @@ class Arguments:
     settings: list[str] | None = None
     only: list[str] | None = None
     no_cache: bool = False
+    period: str | None = None
 
     def prepared(self, every_group: bool = False) -> list["Prepared"]:
-        from reportgen.execution.preparation import Request, parse_formats, prepare_all
+        from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare_all
 
         only: dict[str, list[str]] = {}
         for column, value in _assignments("--only", self.only):
             only.setdefault(column, []).append(value)
         params = dict(_assignments("--set", self.settings))
-        return prepare_all(
-            self.specs, Request(self.out, parse_formats(self.formats), params, only, {}, not self.no_cache, every_group)
-        )
+        request = Request(self.out, parse_formats(self.formats), params, only, {}, not self.no_cache, every_group)
+        if self.period is not None:
+            from reportgen.schedule.ticking import earlier_reports
+
+            request = replace(request, period=parse_period(self.period), earlier=earlier_reports)
+        return prepare_all(self.specs, request)
 
 
 def _assignments(option: str, texts: list[str] | None) -> list[tuple[str, str]]:

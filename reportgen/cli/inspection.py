@@ -1,5 +1,7 @@
 """`reportgen check` and `reportgen plan`, which look at everything and write nothing."""
 
+import os
+
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import counted, say
 from reportgen.execution.preparation import Prepared
@@ -8,6 +10,7 @@ from reportgen.execution.reuse import Reuse
 from reportgen.plan.planner import Group
 from reportgen.plan.tasks import Plan
 from reportgen.problems import listed
+from reportgen.spec.model import group_name
 
 
 def check_specs(arguments: Arguments) -> None:
@@ -22,7 +25,40 @@ def check_specs(arguments: Arguments) -> None:
         for group in (planner.whole, *(prepared.reported if planner.batch else ())):
             for text in (text for source in planner.plan(group).sources.values() for text in source["notices"]):
                 say(f"{group.name}: {text}" if group.values else text, trouble=True, colour="yellow", lead="note:")
+        if prepared.spec.settings.deliver:
+            _show_deliveries(prepared)
         say(f"{prepared.spec.source.path}: {'; '.join(facts)}", colour="green", lead="ok")
+
+
+def _show_deliveries(prepared: Prepared) -> None:
+    from reportgen.schedule.routing import routes
+    from reportgen.schedule.scheduled import needed_variables
+
+    settings, planner = prepared.spec.settings, prepared.planner
+    addresses = {group.key: planner.addresses(group) for group in prepared.reported}
+    for delivery in settings.deliver:
+        files = delivery.email.attached(settings.output.formats) if delivery.email else ()
+        for route in dict.fromkeys(routes(delivery, addresses)):
+            what = group_name(route.batch) or ("the overview" if planner.batch else "the report")
+            if route.obstacle:
+                say(
+                    f"The mail for {what} would be held back: {route.obstacle}.",
+                    trouble=True,
+                    colour="yellow",
+                    lead="note:",
+                )
+            elif delivery.when == ("failed",):
+                say(f"{route.recipient}: notice of failure{f' in {what}' * bool(route.batch)}", lead="to")
+            else:
+                say(
+                    f"{route.recipient}: {what} ({', '.join(('findings', *files))}), when {' or '.join(delivery.when)}",
+                    lead="to",
+                )
+    notes = [f"${name} is not set here." for name in needed_variables(settings) if not os.environ.get(name)]
+    if settings.schedule and not any("failed" in each.when for each in settings.deliver):
+        notes.append("Nobody would be told of a failure. Add a delivery with `when: failed`.")
+    for note in notes:
+        say(note, trouble=True, colour="yellow", lead="note:")
 
 
 def show_plans(arguments: Arguments) -> None:

@@ -23,6 +23,10 @@ class Progress:
         self.states: Counter[str] = Counter()
         self.errors: set[Problem] = set()
 
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._start
+
     def __enter__(self) -> Self:
         if self._total > 1 and not self._quiet and sys.stdout.isatty():
             from rich import progress
@@ -67,4 +71,4 @@ class Progress:
                 say(moved, colour="yellow", lead="moved")
         if self._total > 1:
             states = ", ".join(f"{self.states[state]:,} {state}" for state in ("built", "unchanged", "failed"))
-            say(f"{states}, in {time.monotonic() - self._start:.1f} s")
+            say(f"{states}, in {self.seconds:.1f} s")

@@ -5,28 +5,29 @@ from contextlib import ExitStack
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import say
 from reportgen.execution.cluster import Cluster
-from reportgen.execution.jobs import Executor, InProcess
+from reportgen.execution.jobs import Executor
 from reportgen.execution.workers import Workers, available_cores
 from reportgen.problems import InputError
 
 
-def run_specs(arguments: Arguments, jobs: int | None, dask: str | None, strict: bool, quiet: bool) -> int:
+def run_specs(
+    arguments: Arguments, jobs: int | None, dask: str | None, strict: bool, quiet: bool, deliver: bool
+) -> int:
     jobs = jobs or available_cores()
     with ExitStack() as stack:
         workers = stack.enter_context(Workers(jobs))
-        helped = jobs > 1 and not dask and "pdf" in (arguments.formats or "pdf").lower()
-        if helped:
+        if jobs > 1 and not dask and "pdf" in (arguments.formats or "pdf").lower():
             # Before the imports below, so that the two processes load their libraries side by side.
             workers.start_printer()
         from reportgen.cli.progress import Progress
         from reportgen.execution.reporting import count_reports, make_reports
 
         everything = arguments.prepared()
-        executor: Executor = workers
-        if dask:
-            executor = stack.enter_context(Cluster(dask))
-        elif len(everything) == 1 and not everything[0].planner.batch:
-            executor = InProcess(workers.print_pdf if helped else None)
+        if deliver:
+            from reportgen.schedule.ticking import require_deliveries
+
+            require_deliveries(everything)
+        executor: Executor = stack.enter_context(Cluster(dask)) if dask else workers.suited_to(everything)
         progress = Progress(count_reports(everything), strict, quiet)
         try:
             with progress:
@@ -40,4 +41,11 @@ def run_specs(arguments: Arguments, jobs: int | None, dask: str | None, strict: 
             say("Stopped. The reports written so far are whole, and the next run carries on from them.", trouble=True)
             return 130
         progress.sum_up(everything, reports)
-    return int(bool(progress.errors))
+    troubled = bool(progress.errors)
+    if deliver or arguments.period:
+        from reportgen.cli.schedule import tell
+        from reportgen.schedule.ticking import finish_by_hand
+
+        for prepared, report in zip(everything, reports, strict=True):
+            troubled |= tell(finish_by_hand(prepared, report, progress.seconds, deliver), quiet)
+    return int(troubled)

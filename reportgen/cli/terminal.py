@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
@@ -18,6 +18,12 @@ def say(text: str, trouble: bool = False, colour: str | None = None, lead: str =
     encoding = (sys.stderr if trouble else sys.stdout).encoding or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
     typer.echo(f"{typer.style(lead, fg=colour, bold=True)} {text}" if lead else text, err=trouble)
+
+
+def say_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def counted(number: int, one: str, many: str = "") -> str:

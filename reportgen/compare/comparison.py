@@ -1,4 +1,4 @@
-"""One key estimate across the groups of a batch."""
+"""One key estimate across the groups of a batch, or across periods."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
+from reportgen.numeric.arrays import Floats
 from reportgen.numeric.heterogeneity import heterogeneity, standing_out
 from reportgen.numeric.inference import adjusted_p_values
 from reportgen.result import Check, Estimate, Result, Rows, Test
@@ -30,6 +31,8 @@ class Series:
     """By the place of the report, and each with its group as the term."""
     df: dict[int, float] = field(default_factory=dict)
     doubted: set[int] = field(default_factory=set)
+    matters: dict[int, str | None] = field(default_factory=dict)
+    null: float | None = None
 
 
 def series_of(reports: Sequence[Mapping[str, Any]], analyses: Sequence[str]) -> list[Series]:
@@ -44,22 +47,30 @@ def series_of(reports: Sequence[Mapping[str, Any]], analyses: Sequence[str]) -> 
                 high = math.inf if row["high"] is None and row["low"] is not None else row["high"]
                 se, low, high = (math.nan if value is None else value for value in (row["se"], low, high))
                 series.estimates[place] = Estimate("group", report["name"], row["value"], se, low, high)
-                series.df[place] = row["df"] or math.inf
+                series.df[place], series.matters[place], series.null = (
+                    row["df"] or math.inf,
+                    row["matters"],
+                    row["null"],
+                )
                 if entry["trust"] == "problem":
                     series.doubted.add(place)
     return sorted(found.values(), key=lambda series: analyses.index(series.analysis))
+
+
+def on_test_scale(series: Series, places: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+    """Values, standard errors and degrees of freedom; of correlations, on Fisher's z scale."""
+    values, se = (np.array([getattr(series.estimates[place], key) for place in places]) for key in ("value", "se"))
+    if series.name not in CORRELATIONS:
+        return values, se, np.array([series.df[place] for place in places], dtype=float)
+    inside = np.clip(values, -1 + 1e-16, 1 - 1e-16)
+    return np.arctanh(inside), se / (1 - inside**2), np.full(len(places), math.inf)
 
 
 def compare(series: Series, reports: int, alpha: float, independent: bool) -> Result:
     """An estimate that a check calls a problem, or that has no standard error, is shown but not tested."""
     places = [place for place, each in series.estimates.items() if each.se > 0 and place not in series.doubted]
     tested = [series.estimates[place] for place in places]
-    values, se = np.array([each.value for each in tested]), np.array([each.se for each in tested])
-    df = np.array([series.df[place] for place in places], dtype=float)
-    scaled = values
-    if series.name in CORRELATIONS:
-        inside = np.clip(values, -1 + 1e-16, 1 - 1e-16)
-        scaled, se, df = np.arctanh(inside), se / (1 - inside**2), np.full(len(df), math.inf)
+    scaled, se, df = on_test_scale(series, places)
 
     everyone = sorted(series.estimates, key=lambda place: series.estimates[place].value)
     shown = tested or list(series.estimates.values())

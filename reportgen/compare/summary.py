@@ -13,6 +13,7 @@ def summarise(results: Mapping[str, Any]) -> dict[str, Any]:
         "status": "failed" if "failed" in statuses else "ok",
         "trust": max((entry["trust"] for entry in entries.values()), key=TRUST_BEST_FIRST.index, default="unchecked"),
         "analyses": entries,
+        "changes": results.get("changes"),
     }
 
 

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.data.cells import SPREADSHEET_ERRORS, RawColumn
-from reportgen.data.names import natural_key, tidy
+from reportgen.data.names import tidy
 from reportgen.problems import quoted, suggestion
+from reportgen.sorting import natural_key
 from reportgen.table import Column
 
 # Fewer than in a number column: "None" and "-" are ordinary answers.

@@ -17,7 +17,8 @@ MAX_COLUMNS = 10_000
 TOO_WIDE = f"The dataset has more than {MAX_COLUMNS:,} columns.", "Save only those you need."
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(zone: str | None = None) -> duckdb.DuckDBPyConnection:
+    """Times that carry an offset are read as the clock in this zone would show them."""
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -26,7 +27,7 @@ def connect() -> duckdb.DuckDBPyConnection:
         "temp_directory": "",
     }
     connection = duckdb.connect(config=settings)
-    connection.execute("SET enable_progress_bar = false")
+    connection.execute(f"SET enable_progress_bar = false; SET VARIABLE zone = {literal(zone or '')}")
     return connection
 
 

@@ -13,7 +13,7 @@ from reportgen.data.opening import lengthened
 from reportgen.data.queries import QueryInput
 from reportgen.data.stored import Derived, Stored
 from reportgen.problems import InputError, Problem, listed, quoted, suggestion
-from reportgen.spec.model import Analysis, ColumnOptions, ColumnUse, Need, Spec
+from reportgen.spec.model import AddressColumns, Analysis, ColumnOptions, ColumnUse, Need, Spec
 from reportgen.spec.source import KeyPath
 from reportgen.table import Column
 
@@ -30,10 +30,16 @@ class DatasetLoader:
     """A derived column has a position too, after those of the source."""
 
     def __init__(
-        self, spec: Spec, name: str, inputs: Mapping[str, Analysis], problems: list[Problem], splits: bool = True
+        self,
+        spec: Spec,
+        name: str,
+        inputs: Mapping[str, Analysis],
+        problems: list[Problem],
+        splits: bool = True,
+        cuts: bool = False,
     ) -> None:
         self._spec, self._name, self._problems = spec, name, problems
-        self._dataset = spec.datasets[name]
+        self._dataset, self._cuts = spec.datasets[name], cuts
         self._analyses = {
             key: each for key, each in {**spec.readers, **inputs}.items() if each.reads_data and each.data == name
         }
@@ -69,14 +75,13 @@ class DatasetLoader:
         time = self._position(dataset.time, (*self._keys, "time")) if dataset.time else None
         if dataset.time and time is None:
             raise InputError
-        time = time if dataset.expect.max_age is not None else None
+        time = time if dataset.expect.max_age is not None or self._cuts else None
+        named = list(filter(None, self._header.names))
         offered = [name for position, name in enumerate(self._header.names) if name and position not in (*ids, *by)]
         uses = {
             key: [
                 (use, self._position(use.name, _keys_of(key, use)))
-                for use in analysis.uses(
-                    list(filter(None, self._header.names)) if isinstance(analysis, QueryInput) else offered
-                )
+                for use in analysis.uses(named if isinstance(analysis, QueryInput | AddressColumns) else offered)
             ]
             for key, analysis in self._analyses.items()
         }
@@ -129,7 +134,7 @@ class DatasetLoader:
         }
         texts[(*self._keys, "where")] = self._dataset.where
         texts |= {("analyses", key, "where"): analysis.where for key, analysis in self._analyses.items()}
-        expressions, known = {}, self._spec.settings.param_names
+        expressions, known = {}, self._spec.settings.sql_params
         for keys, text in texts.items():
             try:
                 expression = text and parse(connection, text)

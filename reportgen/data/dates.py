@@ -11,6 +11,7 @@ from reportgen.data.cells import RawColumn, literal
 from reportgen.problems import quoted
 
 _ISO = "ISO"
+_WITH_OFFSET = "^[0-9]{4}-.*:[0-9.]+ ?(Z|UTC|[-+][0-9:]+)$"
 _DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m", "%d.%m.%Y", "%d.%m.%y"),
     *(f"{first}{mark}{year}" for mark in "/-" for first in (f"%d{mark}%m", f"%m{mark}%d") for year in ("%Y", "%y")),
@@ -75,7 +76,11 @@ def _plausible_formats(column: RawColumn, examples: list[str], date_format: str 
 
 def _parsed(text: str, date_format: str) -> str:
     if date_format == _ISO:
-        parsed = f"CASE WHEN regexp_matches({text}, '^[0-9]{{4}}-') THEN TRY_CAST({text} AS TIMESTAMP) END"
+        parsed = (
+            f"CASE WHEN getvariable('zone') <> '' AND regexp_matches({text}, '{_WITH_OFFSET}') "
+            f"THEN timezone(getvariable('zone'), TRY_CAST({text} AS TIMESTAMPTZ)) "
+            f"WHEN regexp_matches({text}, '^[0-9]{{4}}-') THEN TRY_CAST({text} AS TIMESTAMP) END"
+        )
     else:
         parsed = f"try_strptime({text}, {literal(date_format)})::TIMESTAMP"
     # %Y would otherwise take 24 for the year 24.

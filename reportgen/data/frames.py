@@ -37,6 +37,8 @@ class TypedSource(Reader):
                 column = f"CASE WHEN isfinite({column}) THEN {column} END" if self._form == "derived" else column
             elif _DATE_TYPES.fullmatch(kind):
                 stored_as[position] = "date"
+                if "TIME ZONE" in kind:
+                    column = f"timezone(coalesce(nullif(getvariable('zone'), ''), 'UTC'), {column})"
                 column = f"make_timestamp(epoch_us({column}))"
             else:
                 column += "::VARCHAR"

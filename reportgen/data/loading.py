@@ -12,6 +12,7 @@ from reportgen.data.expressions import BadExpression
 from reportgen.data.opening import open_source
 from reportgen.data.queries import Query, parse_query, query_source
 from reportgen.data.stored import Stored
+from reportgen.period import Period, sql_params
 from reportgen.problems import InputError, Problem, quoted
 from reportgen.spec.model import Analysis, Spec
 from reportgen.table import Table
@@ -21,6 +22,7 @@ from reportgen.table import Table
 class Loaded:
     """Where there are problems, what is stored lacks the datasets and analyses that have them."""
 
+    period: Period | None
     stored: dict[str, Stored] = field(default_factory=dict)
     queries: dict[str, Query] = field(default_factory=dict)
     """The `sql` datasets, which wait for a report's rows, each after those that it reads."""
@@ -31,16 +33,17 @@ class Loaded:
         return {key: wanted for query in self.queries.values() for key, wanted in query.inputs.items()}
 
 
-def load_data(spec: Spec, frames: Mapping[str, Any], params: Mapping[str, str]) -> Loaded:
-    loaded = Loaded()
+def load_data(spec: Spec, frames: Mapping[str, Any], params: Mapping[str, str], period: Period | None) -> Loaded:
+    loaded, schedule = Loaded(period), spec.settings.schedule
     waiting = [name for name, dataset in spec.datasets.items() if dataset.sql and name not in frames]
     if waiting:
         loaded.queries = _parsed_queries(spec, waiting, loaded.problems)
     for name in (name for name in spec.datasets if name not in waiting):
         try:
-            with connect() as connection:
-                loader = DatasetLoader(spec, name, loaded.query_inputs, loaded.problems)
-                opened = partial(open_source, connection, spec, name, frames.get(name), params=params)
+            with connect(schedule.timezone if schedule else None) as connection:
+                loader = DatasetLoader(spec, name, loaded.query_inputs, loaded.problems, cuts=bool(period))
+                own = {**params, **sql_params(period, spec.datasets[name].window)}
+                opened = partial(open_source, connection, spec, name, frames.get(name), params=own)
                 loaded.stored[name] = loader.load(connection, opened)
         except InputError as error:
             loaded.problems += error.problems
@@ -60,7 +63,7 @@ def _parsed_queries(spec: Spec, names: list[str], problems: list[Problem]) -> di
             except BadExpression as error:
                 problems.append(spec.source.problem(keys, f"This is not a valid query: {error}.", "Correct it."))
                 continue
-            if lacking := sorted(queries[name].params.keys() - spec.settings.param_names):
+            if lacking := sorted(queries[name].params.keys() - spec.settings.sql_params):
                 problems.append(
                     spec.source.problem(
                         keys, f"The parameter {quoted(lacking[0])} has no value.", "Add it to `params`."

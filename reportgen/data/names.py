@@ -1,4 +1,4 @@
-"""Matching the spec's column names to a source's, and ordering levels."""
+"""Matching the spec's column names to a source's."""
 
 import re
 import unicodedata
@@ -27,10 +27,3 @@ class Header:
         """Every position that the name could mean. Letter case counts only where it settles the matter."""
         alike = self._by_folded.get(folded(name), [])
         return [position for position in alike if self.names[position] == tidy(name)] or alike
-
-
-def natural_key(level: str) -> tuple[list[str | tuple[int, str]], str]:
-    """Sorts `week4` before `week12`, and `Éa` beside `Eb`."""
-    letters = level if level.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", level))
-    parts = re.split("([0-9]+)", letters.casefold())
-    return [(len(digits := part.lstrip("0")), digits) if i % 2 else part for i, part in enumerate(parts)], level

@@ -1,6 +1,5 @@
 """Opens a dataset's source with the reader for its format."""
 
-import glob
 import hashlib
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,26 +13,16 @@ from reportgen.data import unpacking
 from reportgen.data.cells import Reader
 from reportgen.data.delimited import DelimitedText
 from reportgen.data.frames import columns_source, frame_source, parquet_source
-from reportgen.data.names import Header, folded, natural_key
+from reportgen.data.names import Header, folded
 from reportgen.data.records import PACKAGES, json_source, package_source
 from reportgen.data.stacking import Files, Lengthened
 from reportgen.problems import InputError, nearest, quoted, suggestion
+from reportgen.spec.finding import matching_files
 from reportgen.spec.model import Dataset, Spec
 
 MAX_FILES = 10_000
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-
-
-def source_paths(spec: Spec, name: str) -> list[Path]:
-    """A file that exists is never taken for a pattern. Hidden files and Excel's lock files are no part of one."""
-    pattern = Path(spec.datasets[name].path or "").expanduser()
-    path = spec.source.folder / pattern
-    if not glob.has_magic(str(pattern)) or path.exists():
-        return [path]
-    matches = (spec.source.folder / pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))
-    files = [each for each in matches if each.is_file() and not each.name.startswith(("~$", "."))]
-    return sorted(files, key=lambda each: natural_key(each.as_posix())) or [path]
 
 
 def open_source(
@@ -50,7 +39,7 @@ def open_source(
         return frame_source(connection, frame, name)
     if dataset.database:
         return _database(connection, spec, name, params)
-    paths, keys = source_paths(spec, name), ("datasets", name, "path")
+    paths, keys = matching_files(spec.source.folder, dataset.path or ""), ("datasets", name, "path")
     if len(paths) > MAX_FILES:
         raise InputError(spec.source.problem(keys, f"More than {MAX_FILES:,} files match.", "Narrow the pattern."))
     readers, checksums = {}, {}

@@ -87,6 +87,11 @@ def select(
     dataset = stored.dataset
     account = stored.how_read | {"rows": count, "derive": dataset.derive, "where": dataset.where}
     account |= {"filtered_rows": count - wanted, "own_rows": rows is not None}
+    if view.is_cut and view.time:
+        timeless = positions if view.kept_in_any_period is None else positions[view.kept_in_any_period[positions]]
+        undated = int(np.count_nonzero(np.isnan(view.time.values[timeless])))
+        account |= {"filtered_rows": count - len(timeless), "undated_rows": undated}
+        account["other_periods_rows"] = len(timeless) - undated - wanted
     if rows is not None:
         checksum = hashlib.sha256("".join(table.digest for table in tables.values()).encode()).hexdigest()
         account |= {"sha256": checksum, "encoding": None, "decimal": None, "empty_rows": 0, "files": None}

@@ -37,6 +37,9 @@ class View:
     time: Column | None
     kept: Mask | None
     kept_by_analysis: Mapping[str, Mask]
+    is_cut: bool = False
+    """Whether `kept` is also limited to a period."""
+    kept_in_any_period: Mask | None = None
 
 
 @dataclass
@@ -51,7 +54,7 @@ class Stored:
     """Empty if the dataset is not split."""
     ids: list[NDArray[np.object_] | Derived] = field(default_factory=list)
     time: Column | Derived | None = None
-    """Only if its age is to be checked."""
+    """Only if it is to be cut to a period, or its age checked."""
     notices: list[Problem] = field(default_factory=list)
     expressions: dict[KeyPath, Expression] = field(default_factory=dict)
     """In the order in which they apply."""

@@ -129,3 +129,6 @@ class Document:
     appendix: tuple[Block, ...]
     notices: tuple[str, ...]
     """What looks wrong in the data, for the first page."""
+    period: str
+    changes: Section | None
+    """What a period's report opens with."""

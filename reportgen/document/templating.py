@@ -12,6 +12,7 @@ from reportgen.resources import TEMPLATES
 from reportgen.version import __version__
 
 _FILTERS: dict[str, Any] = {
+    "applied": lambda value, macro: macro(value),
     "as_level": lambda name, column: column.level(name),
     "bounded": numerals.bounded,
     "count": numerals.count,
@@ -46,5 +47,6 @@ def environment() -> ImmutableSandboxedEnvironment:
     )
     found.filters.update(_FILTERS)
     found.tests["finite"] = math.isfinite
+    found.tests["is_true_in"] = lambda key, mapping: bool(mapping[key])
     found.tests["has_problem"] = lambda name, check: bool(check(name)) and check(name).verdict == "problem"
     return found

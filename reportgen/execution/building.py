@@ -1,5 +1,6 @@
 """Runs a plan's tasks and renders its files, in memory. One task's failure costs only its own section."""
 
+import json
 import logging
 import threading
 from collections.abc import Callable, Mapping
@@ -17,6 +18,7 @@ from reportgen.analyses.composer import Composed, Context, compose
 from reportgen.analyses.sample import Streams
 from reportgen.document.appendix import appendix
 from reportgen.document.blocks import Document, Section
+from reportgen.document.wording import term
 from reportgen.execution import stored_results
 from reportgen.execution.jobs import Built, Job
 from reportgen.plan.fingerprints import versions
@@ -56,25 +58,48 @@ def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
     now = datetime.now().astimezone() if plan.epoch is None else datetime.fromtimestamp(plan.epoch, UTC)
     provenance = _provenance(plan, now)
     entries = {task.name: results_file.analysis_entry(task.options.type, composed[task.name]) for task in plan.tasks}
-    results = results_file.results_of(plan.heading.title, plan.batch, provenance, entries)
+    results = results_file.results_of(
+        plan.heading.title, plan.batch, plan.past.period if plan.past else None, provenance, entries
+    )
     if plan.overview is not None:
         from reportgen.compare.overview import compose_overview
 
         overview = compose_overview(plan.overview)
-        results |= results_file.overview_entries(plan.overview, overview.comparisons)
+        results |= results_file.overview_entries(plan.overview, overview.comparisons, overview.groups)
         compared = [_render(each.section, plan) for each in overview.comparisons.values()]
         sections = [*compared, *sections]
         sections.insert(0 if overview.groups_first else len(sections), _render(overview.groups, plan))
 
+    opening = None
+    if plan.past:
+        from reportgen.compare.changes_section import compose_changes
+
+        groups = plan.overview["reports"] if plan.overview else None
+        results["changes"], section = compose_changes(
+            json.loads(json.dumps(results)), plan.past.earlier, plan.past.revised, groups
+        )
+        opening = _render(section, plan)
     heading, listed = plan.heading, tuple(each.section for each in sections)
     notices = tuple(text for source in plan.sources.values() for text in source["notices"])
     date, back = f"{now.day} {now:%B %Y}", appendix(listed, provenance) if plan.formats else ()
     document = Document(
-        heading.title, heading.subtitle, heading.author, heading.group, date, plan.paper, listed, back, notices
+        heading.title,
+        heading.subtitle,
+        heading.author,
+        heading.group,
+        date,
+        plan.paper,
+        listed,
+        back,
+        notices,
+        _period_line(plan),
+        opening.section if opening else None,
     )
     contents, troubles = {}, []
     for form in plan.formats:
-        page = render_page(document, [each.bodies[form] for each in sections], form)
+        page = render_page(
+            document, [each.bodies[form] for each in sections], form, opening.bodies[form] if opening else ""
+        )
         try:
             contents[form] = printer(page) if form == "pdf" else page.encode()
         except PdfUnavailable as error:
@@ -116,12 +141,21 @@ def _render(section: Section, plan: Plan) -> _Rendered:
     return _Rendered(section, render_blocks(shown, plan.formats))
 
 
+def _period_line(plan: Plan) -> str:
+    if not plan.past:
+        return ""
+    period = plan.past.period
+    first, last = (f"{day.day} {day:%B %Y}" for day in (period.start, period.last))
+    return first if period.unit == "day" else term("period", name=period.name, first=first, last=last)
+
+
 def _provenance(plan: Plan, now: datetime) -> dict[str, Any]:
     return {
         "generated": now.astimezone(UTC).isoformat(timespec="seconds"),
         "versions": versions(),
         "sources": dict(plan.sources),
         "params": dict(plan.params),
+        "spans": dict(plan.past.spans) if plan.past else {},
         "options": {
             task.name: task.options.model_dump(mode="json", exclude={"title", "note", "body"}) for task in plan.tasks
         },

@@ -1,7 +1,6 @@
 """From specs to planners and places for their files, or else to every reason why not."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +9,15 @@ from typing import Any, get_args
 from reportgen.analyses.catalogue import OPTION_MODELS
 from reportgen.data.loading import load_data
 from reportgen.data.names import folded, tidy
-from reportgen.data.opening import source_paths
 from reportgen.execution.cache import Cache
-from reportgen.plan.planner import Group, Planner
+from reportgen.period import Period
+from reportgen.plan.planner import Earlier, Group, Planner
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
-from reportgen.spec.extending import extended
-from reportgen.spec.model import Format, Spec
-from reportgen.spec.source import Source, read_source
-
-SpecLike = str | os.PathLike[str] | Mapping[str, Any]
+from reportgen.spec.fields import Format
+from reportgen.spec.finding import SpecLike, find_sources, matching_files
+from reportgen.spec.model import Spec
+from reportgen.spec.source import Source
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,9 @@ class Request:
     cache: bool = True
     every_group: bool = False
     """Whether a problem in some groups makes the spec unusable, and not only one in all of them."""
+    period: Period | None = None
+    earlier: Callable[[Source, Period], Earlier] | None = None
+    """Looks up what was reported before the period."""
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,7 @@ class Prepared:
 
     @cached_property
     def cache(self) -> Cache:
-        """A dict has no folder of its own to keep one in."""
-        state = os.environ.get("REPORTGEN_STATE") or (self.spec.source.path and self.spec.source.folder / ".reportgen")
-        return Cache(Path(state) if state and self.request.cache else None)
+        return Cache(self.spec.source.state if self.request.cache else None)
 
 
 def prepare(spec: SpecLike, request: Request) -> Prepared:
@@ -77,9 +76,9 @@ def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
     """A path may be a folder of specs. One unusable spec stops them all, before anything is written."""
     problems: list[Problem] = []
     prepared: dict[str, Prepared] = {}
-    for source in _sources(specs, problems):
+    for source in find_sources(specs, problems):
         try:
-            found = _prepare(source, request)
+            found = prepare_source(source, request)
         except InputError as error:
             problems += sorted(
                 error.problems, key=lambda each: (each.file != str(source.path), each.file, each.line or 0)
@@ -94,33 +93,7 @@ def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
     return list(prepared.values())
 
 
-def _sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Source]:
-    sources, paths, named = [], dict[Path, Path](), set()
-    for spec in specs:
-        if isinstance(spec, Mapping):
-            sources.append(extended(Source(spec)))
-            continue
-        found = [place := Path(spec)]
-        if place.is_dir():
-            found = sorted(path for path in place.glob("[!._]*") if path.suffix.lower() in (".yaml", ".yml"))
-        if not found:
-            problems.append(Problem("This folder holds no specs.", "A spec's name ends in .yaml.", str(place)))
-        paths |= {path.resolve(): path for path in found}
-        named.add(place.resolve())
-    for path in paths.values():
-        try:
-            sources.append(extended(read_source(path)))
-        except InputError as error:
-            problems += error.problems
-    # In a folder, a spec that is only there to be extended is no report of its own.
-    bases = {base.resolve() for source in sources for base in source.bases} - named
-    whole = {"datasets", "analyses"}
-    return [
-        each for each in sources if not (each.path and each.path.resolve() in bases) or whole <= each.content.keys()
-    ]
-
-
-def _prepare(source: Source, request: Request) -> Prepared:
+def prepare_source(source: Source, request: Request) -> Prepared:
     spec, problems = assemble(source, OPTION_MODELS, request.frames)
     settings = spec.settings
     declared = {
@@ -128,15 +101,15 @@ def _prepare(source: Source, request: Request) -> Prepared:
         *(name for own in (settings.batch.each.values() if settings.batch else ()) for name in own or ()),
     }
     overrides = {name: value for name, value in request.params.items() if name in declared}
-    loaded = load_data(spec, request.frames, {**settings.params, **overrides})
+    loaded = load_data(spec, request.frames, {**settings.params, **overrides}, request.period)
     problems += loaded.problems
     try:
+        formats, period = settings.output.formats if request.formats is None else request.formats, request.period
         planner = Planner(
-            spec, loaded, overrides, settings.output.formats if request.formats is None else request.formats
+            spec, loaded, overrides, formats, request.earlier(source, period) if request.earlier and period else {}
         )
-        prepared = Prepared(
-            spec, planner, request.out or source.folder / Path(settings.output.dir).expanduser(), request
-        )
+        folder = request.out or source.folder / Path(settings.output.dir).expanduser()
+        prepared = Prepared(spec, planner, folder / period.name if period else folder, request)
         problems += _objections(prepared)
     except InputError as error:
         raise InputError(*problems, *error.problems) from None
@@ -148,7 +121,7 @@ def _prepare(source: Source, request: Request) -> Prepared:
 def _objections(prepared: Prepared) -> list[Problem]:
     """One that only some groups raise costs only those groups their analysis."""
     planner = prepared.planner
-    problems = list(planner.objections(planner.whole))
+    problems = [*planner.objections(planner.whole), *planner.unknown_address_columns()]
     everywhere: dict[int | None, Problem] | None = None
     for group in prepared.reported if planner.batch else ():
         found = {
@@ -168,7 +141,9 @@ def _objections(prepared: Prepared) -> list[Problem]:
 
 def _overwritten_inputs(prepared: Prepared) -> Iterator[Problem]:
     spec = prepared.spec
-    inputs = [path for name, dataset in spec.datasets.items() if dataset.path for path in source_paths(spec, name)]
+    inputs = [
+        path for each in spec.datasets.values() if each.path for path in matching_files(spec.source.folder, each.path)
+    ]
     resolved = {path.resolve() for path in (*inputs, spec.source.path, *spec.source.bases) if path}
     names = {path.name for path in resolved}
     for group in (prepared.planner.whole, *prepared.planner.groups):
@@ -194,6 +169,14 @@ def _unmatched(prepared: list[Prepared], request: Request) -> Iterator[Problem]:
             yield Problem(f"No batch is split by {quoted(key)}.", suggestion(key, keys) or "Add a `batch` to the spec.")
         for value in (value for value in wanted if values and tidy(value) not in values):
             yield Problem(f"No group has {quoted(value)} as its {quoted(key)}.", suggestion(value, values))
+
+
+def parse_period(name: str | None) -> Period | None:
+    try:
+        return None if name is None else Period.named(name)
+    except ValueError:
+        remedy = "Write it as in 2026-04-07, 2026-W14, 2026-04, 2026-Q2 or 2026."
+        raise InputError(Problem(f"There is no period {quoted(name)}.", remedy)) from None
 
 
 def parse_formats(formats: str | Sequence[str] | None) -> tuple[Format, ...] | None:

@@ -27,6 +27,8 @@ class Outcome:
     unanswered: tuple[Problem, ...]
     notices: tuple[str, ...] = ()
     """What looks wrong in its data."""
+    key: str = ""
+    """Of its group."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Report:
     """Analyses that failed, and files that could not be made."""
     unanswered: tuple[Problem, ...]
     """Analyses that the data cannot answer."""
+    outcome: Outcome
+    """Of the single report or the overview by itself."""
     groups: tuple[Outcome, ...] = ()
     retired: tuple[str, ...] = ()
     """The file names of groups that no longer have a report."""
@@ -60,7 +64,9 @@ class _Progress:
         outcomes = (*groups, self.outcomes[""])
         failures = tuple(dict.fromkeys(problem for each in outcomes for problem in each.failures))
         unanswered = tuple(problem for each in outcomes for problem in each.unanswered)
-        return Report(self.results, self.outcomes[""].files, failures, unanswered, groups, tuple(self.retired))
+        return Report(
+            self.results, self.outcomes[""].files, failures, unanswered, self.outcomes[""], groups, tuple(self.retired)
+        )
 
 
 def count_reports(everything: Sequence[Prepared]) -> int:
@@ -146,7 +152,7 @@ class _Run:
         failures = (*with_status("failed"), *troubles)
         name = f"{prepared.spec.name}: {group.name}" if group.values else prepared.spec.name
         outcome = Outcome(
-            name, "failed" if failures else state, files, failures, tuple(with_status("undefined")), notices
+            name, "failed" if failures else state, files, failures, tuple(with_status("undefined")), notices, group.key
         )
         progress.outcomes[group.file] = outcome
         self._tell(outcome)

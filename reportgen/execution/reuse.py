@@ -21,6 +21,7 @@ _CHANGES = {
     "layout": "the paper, detail or time stamp changed",
     "templates": "a template changed",
     "groups": "a group changed",
+    "past": "the period or its history changed",
 }
 
 

@@ -5,13 +5,16 @@ import multiprocessing
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from reportgen.execution.jobs import Built, Job, carry_out, lost
+from reportgen.execution.jobs import Built, Executor, InProcess, Job, carry_out, lost
 from reportgen.execution.process import collect_garbage_rarely
 from reportgen.render.pdf import PdfUnavailable, print_pdf
+
+if TYPE_CHECKING:
+    from reportgen.execution.preparation import Prepared
 
 # Printing this loads the fonts and the modules that WeasyPrint leaves until they are needed.
 _WARM_UP = '<p style="font-family: Report">a <b>b</b></p>'
@@ -82,6 +85,12 @@ class Workers:
     def start_printer(self) -> None:
         """It loads WeasyPrint while this process reads the data."""
         self._idle.append(_Worker(self._scratch.name, prints=True))
+
+    def suited_to(self, everything: Sequence["Prepared"]) -> Executor:
+        """A single report is built here, and only printed by a worker if one has been started for that."""
+        if len(everything) > 1 or everything[0].planner.batch:
+            return self
+        return InProcess(self.print_pdf if self._idle else None)
 
     def _free_worker(self) -> _Worker:
         while self._idle:

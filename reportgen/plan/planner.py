@@ -1,7 +1,7 @@
 """Splits the data once, and makes each report's plan when it is asked for, so that memory does not grow with groups."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,15 +11,22 @@ from numpy.typing import NDArray
 from reportgen.data.expectations import shortfalls
 from reportgen.data.loading import Loaded, load_query
 from reportgen.data.names import folded
+from reportgen.data.periods import Timeline, cut
 from reportgen.data.selection import Split, kept_count, select, split
 from reportgen.data.stored import Stored, View
+from reportgen.period import sql_params
 from reportgen.plan.file_names import file_names
-from reportgen.plan.tasks import Heading, Plan, Task
-from reportgen.problems import InputError, Problem
-from reportgen.spec.model import MAX_REPORTS, Analysis, Format, Spec, companion_key
+from reportgen.plan.past import period_words, revised_periods, span_of
+from reportgen.plan.tasks import Heading, Past, Plan, Task
+from reportgen.problems import InputError, Problem, quoted, suggestion
+from reportgen.spec.fields import Format
+from reportgen.spec.model import MAX_REPORTS, Analysis, Spec, companion_key, group_key
 from reportgen.spec.placeholders import filled
 from reportgen.table import Table
 from reportgen.variable import Variable
+
+Earlier = Mapping[str, Sequence[Mapping[str, Any]]]
+"""By the group's key: what was reported in earlier periods, the oldest first."""
 
 
 @dataclass(frozen=True)
@@ -35,11 +42,17 @@ class Group:
     def name(self) -> str:
         return ", ".join(self.values.values())
 
+    @property
+    def key(self) -> str:
+        return group_key(self.values)
+
 
 class Planner:
-    def __init__(self, spec: Spec, loaded: Loaded, overrides: Mapping[str, str], formats: tuple[Format, ...]) -> None:
+    def __init__(
+        self, spec: Spec, loaded: Loaded, overrides: Mapping[str, str], formats: tuple[Format, ...], earlier: Earlier
+    ) -> None:
         self.spec, self._loaded, self.stored, self.formats = spec, loaded, loaded.stored, formats
-        self.batch = spec.settings.batch
+        self.batch, self.period, self._earlier = spec.settings.batch, loaded.period, earlier
         self.whole = Group(params={**spec.settings.params, **overrides})
         self._views: dict[str, tuple[dict[str, str], View]] = {}
         self._splits: dict[str, Split] = {}
@@ -54,26 +67,89 @@ class Planner:
         return bool(self.batch and group.rows < self.batch.skip_below)
 
     def _view(self, name: str, params: Mapping[str, str]) -> View:
-        stored = self.stored[name]
+        stored, params = self.stored[name], self._with_period(name, params)
         used = {param for expression in stored.expressions.values() for param in expression.params}
         self._require(name, used, params)
         relevant = {param: params[param] for param in used}
         if name not in self._views or self._views[name][0] != relevant:
-            self._views[name] = relevant, stored.view(params, self.spec.source)
-            self._meet_expectations(stored, self._views[name][1])
+            self._views[name] = relevant, self._checked_view(stored, params)
         return self._views[name][1]
+
+    def _with_period(self, name: str, params: Mapping[str, str]) -> dict[str, str]:
+        return {**params, **sql_params(self.period, self.spec.datasets[name].window)}
 
     def _require(self, name: str, used: Collection[str], params: Mapping[str, str]) -> None:
         if lacking := sorted(set(used) - params.keys()):
             message = f"The overview has no value for the parameter {lacking[0]!r}."
             raise InputError(self.spec.source.problem(("datasets", name), message, "Give it a default under `params`."))
 
-    def _meet_expectations(self, stored: Stored, view: View) -> None:
-        keys = ("datasets", stored.name, "expect")
-        if found := list(shortfalls(stored, view)):
-            raise InputError(
-                *(self.spec.source.problem((*keys, *each.keys), each.message, each.remedy) for each in found)
+    def _checked_view(self, stored: Stored, params: Mapping[str, str], cuts: bool = True) -> View:
+        view, keys = stored.view(params, self.spec.source), ("datasets", stored.name)
+        if cuts and self.period and view.time and view.time.kind != "date":
+            message, remedy = (
+                "The dataset cannot be cut to a period, because its `time` holds no dates.",
+                "Name or `derive` a column of dates.",
             )
+            raise InputError(self.spec.source.problem((*keys, "time"), message, remedy))
+        view = cut(view, self.period if cuts else None, stored.dataset.window)
+        if found := list(shortfalls(stored, view, self.period)):
+            raise InputError(
+                *(self.spec.source.problem((*keys, "expect", *each.keys), each.message, each.remedy) for each in found)
+            )
+        return view
+
+    def _rows_of(self, name: str, group: Group, view: View) -> NDArray[np.intp] | None:
+        """None for all of them."""
+        if group.values and name in self._splits:
+            return self._splits[name].rows.get(tuple(group.values.values()), np.empty(0, dtype=np.intp))
+        own = view.kept_in_any_period if view.is_cut else view.kept
+        return np.flatnonzero(own) if group.values and self.batch and self.batch.each and own is not None else None
+
+    def addresses(self, group: Group) -> dict[str, list[str]]:
+        """By address column: the different cells in the group's own rows."""
+        found: dict[str, list[str]] = {}
+        for name in self.stored if group.values else ():
+            if columns := (view := self._view(name, group.params)).columns.get(companion_key("", name)):
+                rows = self._rows_of(name, group, view)
+                rows = np.arange(self.stored[name].row_count) if rows is None else rows
+                for key, column in columns.items():
+                    found[key] = [
+                        *found.get(key, ()),
+                        *column.take(rows if view.kept is None else rows[view.kept[rows]]).levels,
+                    ]
+        return found
+
+    def unknown_address_columns(self) -> Iterator[Problem]:
+        known = {key for name, stored in self.stored.items() for key in stored.columns.get(companion_key("", name), ())}
+        for column in (
+            each for each in self.spec.settings.address_columns if each not in known and not self._loaded.problems
+        ):
+            remedy = suggestion(column, (name for stored in self.stored.values() for name in stored.header))
+            yield self.spec.source.problem(
+                ("deliver",), f"No dataset of the batch has a column {quoted(column)}.", remedy
+            )
+
+    def _past(self, group: Group, sources: dict[str, dict[str, Any]], analyses: Mapping[str, Analysis]) -> Past | None:
+        if not self.period:
+            return None
+        views = {name: self._view(name, group.params) for name in sources if name in self.stored}
+        timelines = {
+            name: Timeline(self.stored[name], view, self._rows_of(name, group, view))
+            for name, view in views.items()
+            if view.is_cut
+        }
+        for name, timeline in timelines.items():
+            start = self.period.window_start(self.stored[name].dataset.window)
+            sources[name]["period"] = {
+                "start": str(start),
+                "last": str(self.period.last),
+                **timeline.fingerprint(self.period),
+            }
+        earlier = tuple(self._earlier.get(group.key, ()))
+        spans = {
+            name: span_of(self.spec, self._loaded, each.data) for name, each in analyses.items() if each.reads_data
+        }
+        return Past(self.period, spans, earlier, revised_periods(timelines, earlier, group.params))
 
     def _groups(self, overrides: Mapping[str, str]) -> list[Group]:
         assert self.batch is not None
@@ -136,20 +212,14 @@ class Planner:
             needed = any(each.data == name for each in wanted.values())
             if not needed and (group.values or (self.batch and self.batch.each)):
                 continue
-            view, rows = self._view(name, group.params), None
-            if values and name in self._splits:
-                rows = self._splits[name].rows.get(values, np.empty(0, dtype=np.intp))
-            elif values and self.batch and self.batch.each and view.kept is not None:
-                rows = np.flatnonzero(view.kept)
-            own, sources[name] = select(stored, view, rows, wanted)
+            view = self._view(name, group.params)
+            own, sources[name] = select(stored, view, self._rows_of(name, group, view), wanted)
             tables |= own
         for name, query in self._loaded.queries.items():
             if any(each.data == name for each in wanted.values()) and query.inputs.keys() <= tables.keys():
-                self._require(name, query.params, group.params)
-                stored = load_query(self.spec, self._loaded, name, tables, group.params)
-                view = stored.view(group.params, self.spec.source)
-                self._meet_expectations(stored, view)
-                own, sources[name] = select(stored, view, None, wanted)
+                self._require(name, query.params, params := self._with_period(name, group.params))
+                stored = load_query(self.spec, self._loaded, name, tables, params)
+                own, sources[name] = select(stored, self._checked_view(stored, params, cuts=False), None, wanted)
                 tables |= own
         for name, own_keys in companions.items():
             # Where a companion could not be read, that problem has been reported, and the analysis is not run.
@@ -174,6 +244,7 @@ class Planner:
             settings.output.detail == "brief",
             stamp,
             overview,
+            self._past(group, sources, analyses),
         )
 
     def label(self, key: str, capital: bool = True) -> str:
@@ -192,6 +263,7 @@ class Planner:
         values = {
             "batch": group.values or {key: f"each {self.label(key, capital=False)}" for key in keys},
             "params": {name: f"each {name}" for name in sorted(settings.param_names)} | dict(group.params),
+            "period": period_words(self.period),
         }
         title, subtitle, author = (
             filled(text, values) for text in (settings.title, settings.subtitle, settings.author)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from reportgen.period import Period
 from reportgen.plan.fingerprints import digest, software, templates
-from reportgen.spec.model import Analysis, Format
+from reportgen.spec.fields import Format
+from reportgen.spec.model import Analysis
 from reportgen.table import Table
 
 # Options that change what is said about a result, but not the result.
@@ -43,6 +45,17 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Past:
+    """A period's report among those before it."""
+
+    period: Period
+    spans: Mapping[str, tuple[str, str] | None]
+    """By analysis: the dates that its rows keep to, if they do."""
+    earlier: tuple[Mapping[str, Any], ...]
+    revised: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     heading: Heading
     tasks: tuple[Task, ...]
@@ -57,6 +70,7 @@ class Plan:
     """The fixed time stamp, if there is one."""
     overview: Mapping[str, Any] | None = None
     """For a batch's overview, what it needs to know of the groups."""
+    past: Past | None = None
 
     def in_running_order(self) -> list[Task]:
         """Only texts quote, and they quote only analyses of data, so one pass over each kind is enough."""
@@ -80,6 +94,7 @@ class Plan:
             "templates": templates(),
             "software": software(),
             "groups": digest(self.overview),
+            "past": digest(self.past),
         }
 
     def key(self, form: str) -> str:

@@ -21,8 +21,8 @@ _PIXELS_PER_MM = 96 / 25.4
 _HALF_PAGE = 85
 
 
-def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> str:
-    """The HTML to save, or to print as PDF. `bodies` are the sections' blocks, already rendered for that."""
+def render_page(document: blocks.Document, bodies: Sequence[str], form: str, changes: str) -> str:
+    """The HTML to save, or to print as PDF. `bodies` and `changes` are the sections' blocks, rendered for that."""
     sortable = any(isinstance(block, blocks.GroupTable) for each in document.sections for block in each.blocks)
     sections = [
         {
@@ -46,6 +46,9 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str) -> 
             script=_script() if form == "html" and sortable else None,
             notices=document.notices,
             date=document.date,
+            period=document.period,
+            changes=document.changes
+            and {"headline": document.changes.headline, "trust": document.changes.trust, "body": Markup(changes)},
             paper=document.paper,
             sections=sections,
             findings=[entry for entry, each in zip(sections, document.sections, strict=True) if each.is_finding],

@@ -3,11 +3,14 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from reportgen.analyses.composer import Composed
 from reportgen.document import blocks
 from reportgen.document.markdown import plain_paragraphs
+from reportgen.period import Period
+from reportgen.problems import InputError, Problem
 
 FORMAT = 1
 
@@ -15,6 +18,7 @@ FORMAT = 1
 def results_of(
     title: str,
     batch: Mapping[str, str] | None,
+    period: Period | None,
     provenance: Mapping[str, Any],
     analyses: Mapping[str, Mapping[str, Any]],
 ) -> dict[str, Any]:
@@ -22,19 +26,29 @@ def results_of(
         "format": FORMAT,
         "title": title,
         "batch": batch,
-        "period": None,
+        "period": period and {"name": period.name, "start": str(period.start), "end": str(period.end)},
+        "changes": None,
         "provenance": provenance,
         "analyses": analyses,
     }
 
 
-def overview_entries(batch: Mapping[str, Any], comparisons: Mapping[str, Composed]) -> dict[str, Any]:
+def overview_entries(
+    batch: Mapping[str, Any], comparisons: Mapping[str, Composed], groups: blocks.Section
+) -> dict[str, Any]:
     reports = [
         {key: report[key] for key in ("batch", "status", "rows")}
         | {"verdict": report["trust"], "results": report["links"].get("json")}
         for report in batch["reports"]
     ]
     return {
+        "groups": {
+            "title": groups.title,
+            "status": "ok",
+            "verdict": groups.trust,
+            "headline": groups.headline,
+            "is_finding": True,
+        },
         "reports": reports,
         "skipped": batch["skipped"],
         "ungrouped_rows": batch["left_out"]["ungrouped"],
@@ -44,6 +58,20 @@ def overview_entries(batch: Mapping[str, Any], comparisons: Mapping[str, Compose
 
 def encoded(results: Mapping[str, Any]) -> bytes:
     return (json.dumps(results, ensure_ascii=False, allow_nan=False, indent=1) + "\n").encode()
+
+
+def read_results(path: Path) -> dict[str, Any]:
+    try:
+        results = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(Problem(f"Cannot read the results: {error.strerror}.", "Check the path.", str(path))) from None
+    except (ValueError, RecursionError):
+        results = None
+    if not isinstance(results, dict) or not isinstance(results.get("format"), int) or "analyses" not in results:
+        raise InputError(Problem("This is not a results file.", "Name the NAME.json that a run wrote.", str(path)))
+    if results["format"] > FORMAT:
+        raise InputError(Problem("These results were written by a newer reportgen.", "Upgrade reportgen.", str(path)))
+    return results
 
 
 def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
@@ -59,6 +87,7 @@ def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
         "matters": result.facts.get("matters"),
         "rows": {"total": result.rows.total, "used": result.rows.used, "dropped": dropped},
         "headline": composed.headline,
+        "is_finding": section.is_finding,
         "text": "\n\n".join(filter(None, [section.headline, *_prose(section.blocks)])) or composed.headline,
         "estimates": [
             {"name": each.name, "term": each.term}

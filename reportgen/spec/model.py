@@ -1,6 +1,7 @@
 """What a spec says, apart from the options of each type of analysis."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Seed
-from reportgen.spec.placeholders import placeholder_mistakes
+from reportgen.period import SQL_NAMES
+from reportgen.spec.fields import Confidence, Distinct, Format, Line, Many, Name, Objection, Options, Seed
+from reportgen.spec.placeholders import PERIOD_WORDS, placeholder_mistakes
+from reportgen.spec.scheduling import Delivery, Schedule
 from reportgen.spec.source import KeyPath, Source
 
 if TYPE_CHECKING:
     from reportgen.table import Table
-
-Format = Literal["html", "pdf"]
 
 
 def _delimiter(text: str) -> str:
@@ -111,6 +112,7 @@ class Dataset(Options):
     missing: Many[Line] = ()
     id: Distinct[Name] = ()
     time: Name | None = None
+    window: Annotated[int, Field(ge=1, le=500)] = 1
     columns: dict[Name, ColumnOptions] = Field(default_factory=dict)
     derive: dict[Name, Sql] = Field(default_factory=dict)
     where: Sql | None = None
@@ -175,6 +177,17 @@ class Settings(Options):
     params: dict[Name, Param] = Field(default_factory=dict)
     batch: Batch | None = None
     output: Output = Field(default_factory=Output)
+    schedule: Schedule | None = None
+    deliver: Many[Delivery] = ()
+
+    @property
+    def sql_params(self) -> set[str]:
+        return self.param_names | set(SQL_NAMES)
+
+    @property
+    def address_columns(self) -> list[str]:
+        recipients = (recipient for each in self.deliver if each.email for recipient in each.email.to)
+        return list(dict.fromkeys(each.column for each in recipients if each.column))
 
     @property
     def param_names(self) -> set[str]:
@@ -185,10 +198,30 @@ class Settings(Options):
     def conflicts(self) -> Iterator[Objection]:
         for conflict in self.batch.conflicts() if self.batch else ():
             yield Objection(("batch", *conflict.keys), conflict.message, conflict.remedy)
-        known = {"params": self.param_names, "batch": set(self.batch.keys if self.batch else ())}
+        yield from self._delivery_conflicts()
+        for name in self.param_names.intersection(SQL_NAMES):
+            yield Objection(
+                ("params", name), f"`{name}` is set by the period.", "Choose another name, or use --period."
+            )
+        known = {
+            "params": self.param_names,
+            "batch": set(self.batch.keys if self.batch else ()),
+            "period": PERIOD_WORDS,
+        }
         for key in ("title", "subtitle", "author"):
             for message, remedy in placeholder_mistakes(getattr(self, key), known):
                 yield Objection((key,), message, remedy)
+
+    def _delivery_conflicts(self) -> Iterator[Objection]:
+        for index, each in enumerate(self.deliver):
+            keys: KeyPath = ("deliver", index)
+            yield from (Objection((*keys, *own.keys), own.message, own.remedy) for own in each.conflicts())
+            for form in set(each.email.attach or () if each.email else ()) - {*self.output.formats, "json"}:
+                yield Objection((*keys, "email", "attach"), f"No {form} is written.", "Add it to `output.formats`.")
+            if each.email and not self.batch and any(recipient.column for recipient in each.email.to):
+                yield Objection(
+                    (*keys, "email", "to"), "Only a batch has addresses in a column.", "List the addresses."
+                )
 
 
 Need = Literal["number", "category", "any", "as written", "group"]
@@ -241,6 +274,14 @@ class Analysis(Options):
         return [ColumnUse(name, need, (key, index)) for index, name in enumerate(names)]
 
 
+class AddressColumns(Analysis):
+    columns: tuple[str, ...]
+
+    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
+        present = set(map(str.casefold, offered))
+        return [ColumnUse(name, "category", (name,)) for name in self.columns if name.casefold() in present]
+
+
 @dataclass(frozen=True)
 class Spec:
     source: Source
@@ -251,16 +292,35 @@ class Spec:
 
     @property
     def name(self) -> str:
-        return self.source.path.stem if self.source.path else "report"
+        return self.source.name
 
     @property
     def readers(self) -> dict[str, Analysis]:
-        """The analyses and their companions."""
-        return dict(self.analyses) | {
-            companion_key(name, option): companion
-            for name, analysis in self.analyses.items()
-            for option, companion in analysis.companions().items()
+        """The analyses, their companions, and whatever looks for the groups' addresses."""
+        columns = tuple(self.settings.address_columns)
+        addresses = {
+            companion_key("", name): AddressColumns(type="addresses", data=name, columns=columns)
+            for name, dataset in self.datasets.items()
+            if columns and not dataset.shared and not dataset.sql
         }
+        return (
+            dict(self.analyses)
+            | addresses
+            | {
+                companion_key(name, option): companion
+                for name, analysis in self.analyses.items()
+                for option, companion in analysis.companions().items()
+            }
+        )
+
+
+def group_key(values: Mapping[str, str]) -> str:
+    """Names a group in the history; empty for a single report or an overview."""
+    return json.dumps(dict(values), ensure_ascii=False) if values else ""
+
+
+def group_name(key: str) -> str:
+    return ", ".join(json.loads(key or "{}").values())
 
 
 def companion_key(analysis: str, option: str) -> str:

@@ -1,11 +1,12 @@
-"""`{{ batch.region }}` and `{{ params.year }}` in a title. Any other braces are text."""
+"""`{{ batch.region }}`, `{{ params.year }}` and `{{ period.name }}` in a title. Any other braces are text."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 
 from reportgen.problems import quoted, suggestion
 
-_PLACEHOLDER = re.compile(r"""\{\{\s*(batch|params)(?:\.(\w+)|\[(["'])(.+?)\3\])\s*\}\}""")
+PERIOD_WORDS = {"name", "start", "last"}
+_PLACEHOLDER = re.compile(r"""\{\{\s*(batch|params|period)(?:\.(\w+)|\[(["'])(.+?)\3\])\s*\}\}""")
 
 
 def placeholder_mistakes(text: str, known: Mapping[str, Collection[str]]) -> Iterator[tuple[str, str]]:
@@ -13,7 +14,7 @@ def placeholder_mistakes(text: str, known: Mapping[str, Collection[str]]) -> Ite
         kind, name = match[1], match[2] or match[4]
         if name not in known[kind]:
             yield f"`{kind}` has no {quoted(name)}.", suggestion(name, sorted(known[kind])) or f"Add it under `{kind}`."
-    if re.search(r"\{\{\s*(batch|params)\b", _PLACEHOLDER.sub("", text)):
+    if re.search(r"\{\{\s*(batch|params|period)\b", _PLACEHOLDER.sub("", text)):
         yield "A title can quote a value, but not calculate with it.", "Write it as in {{ batch.region }}."
 
 

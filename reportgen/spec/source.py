@@ -1,5 +1,6 @@
 """A spec's text as nested plain values, with the line that each came from."""
 
+import os
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -32,6 +33,16 @@ class Source:
     @property
     def folder(self) -> Path:
         return self.path.parent if self.path else Path()
+
+    @property
+    def name(self) -> str:
+        return self.path.stem if self.path else "report"
+
+    @property
+    def state(self) -> Path | None:
+        """Where the cache and the history are kept. A dict has no folder of its own for them."""
+        chosen = os.environ.get("REPORTGEN_STATE")
+        return Path(chosen) if chosen else self.path and self.folder / ".reportgen"
 
     def problem(self, keys: KeyPath, message: str, remedy: str = "") -> Problem:
         """Placed at the deepest of these keys that the spec has."""

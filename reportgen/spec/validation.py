@@ -51,24 +51,28 @@ def validate(model: type[Model], content: Any, source: Source, keys: KeyPath) ->
 def _respelt(model: type[Options], content: Any, source: Source, keys: KeyPath, problems: list[Problem]) -> Any:
     if not isinstance(content, Mapping):
         return content
-    respelt = {}
+    respelt, fields = {}, {field.alias or name: field for name, field in model.model_fields.items()}
     for written, value in content.items():
         key = str(written)
-        if key not in model.model_fields:
-            remedy = suggestion(key, model.model_fields)
+        if key not in fields:
+            remedy = suggestion(key, fields)
             if ":" in key:
                 remedy = "Put a space after the colon."
             problems.append(source.problem((*keys, key), f"Unknown key {quoted(key)}.", remedy))
-            key = nearest(key, model.model_fields) or ""
+            key = nearest(key, fields) or ""
             if not key or key in content:
                 continue
-        annotation, inner_keys = model.model_fields[key].annotation, (*keys, written)
+        annotation, inner_keys = fields[key].annotation, (*keys, written)
         for inner in _models_in(annotation):
             if dict in (getattr(annotation, "__origin__", None), annotation) and isinstance(value, Mapping):
                 value = {
                     name: _respelt(inner, entry or {}, source, (*inner_keys, name), problems)
                     for name, entry in value.items()
                 }
+            elif isinstance(value, list):
+                value = [
+                    _respelt(inner, entry, source, (*inner_keys, place), problems) for place, entry in enumerate(value)
+                ]
             else:
                 value = _respelt(inner, value, source, inner_keys, problems)
         respelt[key] = value
@@ -76,9 +80,10 @@ def _respelt(model: type[Options], content: Any, source: Source, keys: KeyPath, 
 
 
 def _models_in(annotation: Any) -> Iterator[type[Options]]:
-    for candidate in (annotation, *get_args(annotation)):
-        if isinstance(candidate, type) and issubclass(candidate, Options):
-            yield candidate
+    if isinstance(annotation, type) and issubclass(annotation, Options):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
 
 
 def _worded(details: ErrorDetails, keys: KeyPath) -> tuple[str, str]:

@@ -219,3 +219,15 @@ observed: Observed
 expected: Expected
 adjusted_residual: Adjusted residual
 cell: Cell
+
+# Periods
+period: "{name}: {first} to {last}"
+changes: What changed
+then: Then
+now: Now
+change: Change
+change_none: None clear
+change_untested: Not tested
+change_difference: Differs
+change_direction: Reversed
+change_matters: Matters differently

@@ -98,4 +98,4 @@ def test_reports_that_share_rows_are_not_tested_against_each_other(tmp_path, rng
     }
     data = {"i": np.arange(40), "y": rng.uniform(size=40)}
     report = reportgen.run(spec, data={"d": data}, out=tmp_path, formats="html")
-    assert (bool(report.results["comparisons"]["t/mean/y"]["tests"]), report.failures) == (tested, ())
+    assert (bool(report.results["comparisons"]["t/mean"]["tests"]), report.failures) == (tested, ())

@@ -59,9 +59,9 @@ def test_every_problem_is_listed_at_once_with_its_line_and_the_nearest_name(proj
     [
         ("{type: regression, x: x}", "`y` is required"),
         ("{type: regression, y: y, x: y}", "already this analysis's `y`"),
-        ("{type: regression, y: y, x: g}", "should hold numbers, but has 'a'"),
-        ("{type: regression, y: y, x: x, predict: {y: 1}}", "takes a value of 'x'"),
-        ("{type: regression, y: y, x: x, predict: {x: nan}}", "must be a number"),
+        ("{type: regression, y: g, x: x}", "should hold numbers, but has 'a'"),
+        ("{type: regression, y: y, x: x, predict: {y: 1}}", "`predict` cannot name 'y'"),
+        ("{type: regression, y: y, x: x, predict: {x: nan}}", "needs a number"),
         ("{type: regression, y: y, x: x, data: other}", "no dataset 'other'"),
         ("{type: t_test, y: y, group: x}", "has 6"),
         ("{type: t_test, y: y, group: g, alternative: less}", "which level of 'g' comes first"),

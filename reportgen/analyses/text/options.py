@@ -47,4 +47,4 @@ class Options(Analysis):
             and item.node.name == ALL_ANALYSES
             and isinstance(item.arg, nodes.Const)
         }
-        return meta.find_undeclared_variables(parsed) - {ALL_ANALYSES, "batch", "params"} | by_key
+        return meta.find_undeclared_variables(parsed) - {ALL_ANALYSES, "batch", "params", "period"} | by_key

@@ -1,0 +1,92 @@
+"""Cuts a dataset to a period, and fingerprints a period's rows so that a later revision of them can be seen."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reportgen.data.stored import Stored, View
+from reportgen.period import SQL_NAMES, Period, seconds_of
+from reportgen.spec.model import Dataset
+from reportgen.table import Column
+
+Positions = NDArray[np.intp]
+
+
+def cut(view: View, period: Period | None, window: int) -> View:
+    if not period or not view.time:
+        return view
+    times = view.time.values
+    inside = (times >= seconds_of(period.window_start(window))) & (times < seconds_of(period.end))
+    return replace(
+        view, kept=inside if view.kept is None else inside & view.kept, kept_in_any_period=view.kept, is_cut=True
+    )
+
+
+def period_params_of(dataset: Dataset) -> set[str]:
+    """Those that its own SQL mentions."""
+    texts = (*dataset.derive.values(), dataset.where, dataset.query, dataset.sql)
+    return {name for name in SQL_NAMES if any(f"${name}" in text for text in filter(None, texts))}
+
+
+def _mixed(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's finaliser."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return bits ^ (bits >> np.uint64(31))
+
+
+def _bits(column: Column, rows: Positions) -> NDArray[np.uint64]:
+    if column.kind != "category":
+        return np.nan_to_num(column.values[rows] + 0.0, nan=np.inf).view(np.uint64)
+    own = column.take(rows)
+    hashes = b"".join(hashlib.sha256(level.encode()).digest()[:8] for level in (*own.levels, ""))
+    return np.frombuffer(hashes, np.uint64)[own.values]
+
+
+class Timeline:
+    """One report's rows of a dataset, whatever their period."""
+
+    def __init__(self, stored: Stored, view: View, rows: Positions | None) -> None:
+        assert view.time is not None
+        rows = np.arange(stored.row_count) if rows is None else rows
+        rows = rows if view.kept_in_any_period is None else rows[view.kept_in_any_period[rows]]
+        self._rows, self._time, self._times = rows, view.time, view.time.values[rows]
+        self._columns = {
+            f"{name} ({each.kind})": each
+            for key, own in view.columns.items()
+            if "\n\n" not in key
+            for name, each in own.items()
+        }
+        meaning = stored.dataset.model_dump_json(
+            include={"where", "derive", "stack", "missing", "time", "decimal", "date_format"}
+        )
+        self._reading = hashlib.sha256(
+            repr((meaning, [each.missing for each in stored.dataset.columns.values() if each.missing])).encode()
+        ).hexdigest()[:16]
+        self._sees_the_past = not period_params_of(stored.dataset)
+
+    def fingerprint(self, period: Period) -> dict[str, Any]:
+        """It does not depend on the rows' order or place in the file."""
+        rows = self._rows[(self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))]
+        salt = _mixed(_bits(self._time, rows))
+        sums = {name: f"{int(_mixed(_bits(column, rows) ^ salt).sum()):016x}" for name, column in self._columns.items()}
+        first = float(self._time.values[rows].min()) if len(rows) else None
+        return {"rows": len(rows), "first": first, "reading": self._reading, "columns": sums}
+
+    def was_revised(self, period: Period, then: Mapping[str, Any]) -> bool:
+        """A file that no longer reaches back that far has been rolled over, and not revised."""
+        earliest = float(np.fmin.reduce(self._times, initial=np.inf))
+        if (
+            not self._sees_the_past
+            or then["reading"] != self._reading
+            or earliest > (then["first"] or seconds_of(period.end))
+        ):
+            return False
+        now = self.fingerprint(period)
+        return now["rows"] != then["rows"] or any(
+            now["columns"].get(name, own) != own for name, own in then["columns"].items()
+        )

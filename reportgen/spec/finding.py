@@ -1,0 +1,50 @@
+"""From the paths and dicts that a call names to the specs in them, and from a spec's patterns to its files."""
+
+import glob
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from reportgen.problems import InputError, Problem
+from reportgen.sorting import natural_key
+from reportgen.spec.extending import extended
+from reportgen.spec.source import Source, read_source
+
+SpecLike = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def find_sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Source]:
+    sources, paths, named = [], dict[Path, Path](), set()
+    for spec in specs:
+        if isinstance(spec, Mapping):
+            sources.append(extended(Source(spec)))
+            continue
+        found = [place := Path(spec)]
+        if place.is_dir():
+            found = sorted(path for path in place.glob("[!._]*") if path.suffix.lower() in (".yaml", ".yml"))
+        if not found:
+            problems.append(Problem("This folder holds no specs.", "A spec's name ends in .yaml.", str(place)))
+        paths |= {path.resolve(): path for path in found}
+        named.add(place.resolve())
+    for path in paths.values():
+        try:
+            sources.append(extended(read_source(path)))
+        except InputError as error:
+            problems += error.problems
+    # In a folder, a spec that is only there to be extended is no report of its own.
+    bases = {base.resolve() for source in sources for base in source.bases} - named
+    whole = {"datasets", "analyses"}
+    return [
+        each for each in sources if not (each.path and each.path.resolve() in bases) or whole <= each.content.keys()
+    ]
+
+
+def matching_files(folder: Path, written: str) -> list[Path]:
+    """A file that exists is never taken for a pattern. Hidden files and Excel's lock files are no part of one."""
+    pattern = Path(written).expanduser()
+    if not glob.has_magic(str(pattern)) or (folder / pattern).exists():
+        return [folder / pattern]
+    matches = (folder / pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))
+    files = [each for each in matches if each.is_file() and not each.name.startswith(("~$", "."))]
+    return sorted(files, key=lambda each: natural_key(each.as_posix())) or [folder / pattern]
