@@ -7,9 +7,23 @@ from reportgen.problems import InputError, Problem
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report, run
+    from reportgen.api import AnalysisResult, Check, Estimate, GroupReport, Records, Report, Results, Test, load, run
 
-__all__ = ["InputError", "Problem", "Report", "__version__", "run"]
+__all__ = [
+    "AnalysisResult",
+    "Check",
+    "Estimate",
+    "GroupReport",
+    "InputError",
+    "Problem",
+    "Records",
+    "Report",
+    "Results",
+    "Test",
+    "__version__",
+    "load",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +31,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module("reportgen.api"), name)
     raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

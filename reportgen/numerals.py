@@ -1,7 +1,10 @@
 """Numbers as a report prints them. A value that is not finite has no numeral: it raises, and tables show a dash."""
 
 import math
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+
+from reportgen.conventions import conventions
 
 MINUS = "−"
 NO_BREAK = "\u00a0"
@@ -26,12 +29,12 @@ def fixed(value: float, decimals: int, grouped: bool = True) -> str:
     if not math.isfinite(value):
         raise ValueError(f"{value} has no numeral")
     if value == 0:
-        return f"{0:.{decimals if 0 <= decimals <= 6 else 0}f}"
+        return conventions().marked(f"{0:.{decimals if 0 <= decimals <= 6 else 0}f}")
     if round(value, decimals) == 0:
         asked, decimals = decimals, decimals_for(value, 1)
         # Beside neighbours that are written out, such as its interval's other end, it is written out too.
         if 0 <= asked <= 6 and decimals <= 8:
-            return f"{value:.{decimals}f}".replace("-", MINUS)
+            return conventions().marked(f"{value:.{decimals}f}".replace("-", MINUS))
     decimals = min(decimals, decimals_for(value, _MOST_DIGITS))
     value = round(value, decimals)
     digits = power_of(value) + decimals + 1
@@ -41,7 +44,7 @@ def fixed(value: float, decimals: int, grouped: bool = True) -> str:
         text = f"{mantissa}{NO_BREAK}×{NO_BREAK}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
     else:
         text = f"{value:{',' if grouped else ''}.{max(decimals, 0)}f}"
-    return text.replace("-", MINUS)
+    return conventions().marked(text.replace("-", MINUS))
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -85,7 +88,7 @@ def trimmed(value: float, spread: float) -> str:
 
 
 def count(value: float) -> str:
-    return f"{round(value):,}"
+    return conventions().marked(f"{round(value):,}")
 
 
 def bounded(value: float, decimals: int = 2) -> str:
@@ -103,9 +106,9 @@ def ratio(value: float, log_margin: float) -> str:
 
 def percent(share: float, brief: bool = False) -> str:
     if 0 < share < 0.001:
-        return f"{'<' if brief else 'less than'}{NO_BREAK}0.1%"
+        return f"{'<' if brief else 'less than'}{NO_BREAK}{fixed(0.1, 1)}%"
     if 0.999 < share < 1:
-        return f"{'>' if brief else 'more than'}{NO_BREAK}99.9%"
+        return f"{'>' if brief else 'more than'}{NO_BREAK}{fixed(99.9, 1)}%"
     return fixed(100 * share, int(0 < share < 0.01 or 0.99 < share < 1)) + "%"
 
 
@@ -114,7 +117,7 @@ def p_value(p: float, floor: float = 0.0001) -> str:
     if p < floor:
         return f"<{NO_BREAK}{exact(floor)}"
     if 0.99 < p < 1 - 1e-9:
-        return f">{NO_BREAK}0.99"
+        return f">{NO_BREAK}{fixed(0.99, 2)}"
     decimals = max(min(decimals_for(p, 2), decimals_needed(floor)), 2)
     while round(p, decimals) in _USUAL_LEVELS and not math.isclose(p, round(p, decimals)) and decimals < 6:
         decimals += 1
@@ -130,6 +133,10 @@ def degrees_of_freedom(df: float) -> str:
     return count(df) if math.isclose(df, round(df)) else fixed(df, 1)
 
 
+def both_dfs(dfs: Iterable[float]) -> str:
+    return ("; " if conventions().decimal == "," else ", ").join(map(degrees_of_freedom, dfs))
+
+
 def date(seconds: float) -> str:
     moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
-    return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00").removesuffix(":00")
+    return conventions().short_date(moment) + f" {moment:%H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")

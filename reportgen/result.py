@@ -123,6 +123,8 @@ class Result:
     reason: str = ""
     """Which explanation applies when the status is not ok."""
     keys: tuple[KeyEstimate, ...] = ()
+    by_row: Mapping[str, Any] = field(default_factory=dict)
+    """For a workbook: each used row's `position` in the table (None for all), and arrays by their glossary keys."""
 
     @classmethod
     def undefined(cls, rows: Rows, reason: str, **facts: Any) -> "Result":

@@ -70,6 +70,8 @@ class Table:
     """How many rows the analysis's own `where` left out."""
     is_part: bool = False
     """Whether these are one group's or period's rows, which may lack levels that the dataset has."""
+    identifies: bool = True
+    """Whether a report may say which row it means."""
     companions: Mapping[str, "Table"] = field(default_factory=dict)
     """What the analysis reads of further datasets, by the option that names each."""
 
@@ -81,7 +83,9 @@ class Table:
         return name if name in self.columns else next(key for key in self.columns if key.casefold() == name.casefold())
 
     def row_names(self, rows: Iterable[int]) -> list[RowName]:
-        """Each row's id or, where it has none, its 1-based number among the data rows."""
+        """Each row's id or, where it has none, its 1-based number among the data rows; or else nothing."""
+        if not self.identifies:
+            return ["" for _ in rows]
         return [", ".join(filter(None, (values[row] for values in self.ids))) or self.number_of(row) for row in rows]
 
     def number_of(self, row: int) -> int:
@@ -91,7 +95,9 @@ class Table:
     def digest(self) -> str:
         columns = {name: column.digest for name, column in self.columns.items()}
         columns |= {f"\n{option}": table.digest for option, table in self.companions.items()}
-        digest = hashlib.sha256(repr((columns, self.row_count, self.header, self.filtered, self.is_part)).encode())
+        digest = hashlib.sha256(
+            repr((columns, self.row_count, self.header, self.filtered, self.is_part, self.identifies)).encode()
+        )
         for values in self.ids:
             digest.update("\0".join(values).encode() + b"\1")
         digest.update(b"" if self.numbers is None else self.numbers.tobytes())

@@ -20,10 +20,10 @@ from reportgen.document.blocks import (
     Section,
     Table,
 )
-from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
-from reportgen.document.wording import Wording, term
-from reportgen.result import MOST_KEY_ESTIMATES, VERDICTS_BEST_FIRST, KeyEstimate, Result, Test
-from reportgen.spec.model import Analysis
+from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings, p_cell, statistic_cell
+from reportgen.document.wording import Wording, check_title, term
+from reportgen.result import MOST_KEY_ESTIMATES, VERDICTS_BEST_FIRST, Estimate, KeyEstimate, Result, Test
+from reportgen.spec.analysis import Analysis
 from reportgen.variable import Variable
 
 # In millimetres. The text block is 170 wide on both papers.
@@ -128,12 +128,34 @@ class Composer(Generic[_Options]):
             side = getattr(self.options, "alternative", "two-sided")
             relation = {"two-sided": "≠", "greater": ">", "less": "<"}[side]
             hypotheses = (numerals.NO_BREAK.join((parameter, sign, null)) for sign in ("=", relation))
-            df = ", ".join(map(numerals.degrees_of_freedom, test.df)) or DASH
+            df = numerals.both_dfs(test.df) or DASH
             critical = cell(numerals.fixed, test.critical, 3)
             critical = f"±{critical}" if side == "two-sided" and critical != DASH else critical
             rows.append((title, *hypotheses, statistic_cell(test.statistic), df, critical, p_cell(test)))
         headings = map(term, ("test", "null", "alternative", "statistic", "df", "critical", "p"))
         return self.table("tests", headings, rows, (0, 1, 2))
+
+
+def plain_parts(composer: Composer[Any]) -> Parts:
+    """For a type that arranges nothing itself: its estimates and its tests, each as a table."""
+
+    def title(row: Estimate | Test) -> str:
+        return " ".join(filter(None, (row.name.replace("_", " ").capitalize(), row.term)))
+
+    estimates = tuple((title(each), *estimate_cells(each)) for each in composer.result.estimates)
+    tests = tuple(
+        (title(each), statistic_cell(each.statistic), numerals.both_dfs(each.df) or DASH, p_cell(each))
+        for each in composer.result.tests
+    )
+    tables = (
+        Table(
+            term("estimates"),
+            ("", term("estimate"), term("se"), *interval_headings(composer.options.confidence)),
+            estimates,
+        ),
+        Table(term("tests"), tuple(map(term, ("test", "statistic", "df", "p"))), tests),
+    )
+    return Parts(tables=[each for each in tables if each.rows])
 
 
 def paired_off(figures: Sequence[Figure]) -> list[Figures]:
@@ -167,7 +189,7 @@ def compose(options: Analysis, result: Result, context: Context) -> Composed:
             headline,
         )
     try:
-        parts: Parts = part(options.type, "section").parts(composer)
+        parts: Parts = getattr(part(options.type, "section"), "parts", plain_parts)(composer)
     except Unanswerable as outcome:
         return compose(options, outcome.result, context)
     return assembled(composer, title, replace(parts, main=[*note, *parts.main]), account)
@@ -184,9 +206,7 @@ def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: st
     }
     keys = [key for key in result.keys if result.estimate(key.name, key.term).defined][:MOST_KEY_ESTIMATES]
     lines = [
-        CheckLine(term(f"check_{each.name}"), each.verdict, messages[each.name])
-        for each in result.checks
-        if each.applies
+        CheckLine(check_title(each.name), each.verdict, messages[each.name]) for each in result.checks if each.applies
     ]
     lines.sort(key=lambda line: -VERDICTS_BEST_FIRST.index(line.verdict) * (line.verdict in ("caution", "problem")))
 
@@ -199,7 +219,7 @@ def assembled(composer: Composer[Any], title: str, parts: Parts, row_account: st
     headline = words.say("headline") if parts.headline is None else parts.headline
     method = words.say("method") if words.has("method") else ""
     doubts = (each for each in result.checks if each.verdict == result.verdict in ("caution", "problem"))
-    concerns = tuple(term(f"check_{each.name}") for each in doubts)
+    concerns = tuple(check_title(each.name) for each in doubts)
     shown = headline if parts.is_finding else ""
     return Composed(
         result,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.spec.model import ColumnUse, Need
+from reportgen.spec.analysis import ColumnUse, Need
 
 
 def second_use(key: str, name: str | None, need: Need, others: Sequence[ColumnUse]) -> list[ColumnUse]:

@@ -1,1 +1,1 @@
-"""Plots as plain data, and their drawing. Only `canvas`, `axes` and `drawing` load matplotlib."""
+"""Plots as plain data, and their drawing. Only `canvas`, `vector`, `axes` and `drawing` load matplotlib."""

@@ -13,6 +13,7 @@ from reportgen import numerals
 from reportgen.charts.canvas import text_width
 from reportgen.charts.plot import Band, Density, Layer, Line, Plot, Points, Rectangles, Rule, Scale, Values
 from reportgen.charts.style import TICK_SIZE
+from reportgen.conventions import conventions
 
 _MARGIN = 0.05
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -106,11 +107,13 @@ def _date_ticks(start: float, end: float, most: int) -> tuple[Values, list[str]]
     moments = [dates.num2date(tick, UTC) for tick in locator.tick_values(first, last)]
     moments = [moment for moment in moments if first <= moment <= last]
     moments = moments[:: -(-len(moments) // (most + 1)) or 1]
-    if any(moment.hour or moment.minute or moment.second for moment in moments):
-        pattern = "%-d %b\n%H:%M" + ":%S" * any(moment.second for moment in moments)
+    has_clock = any(moment.hour or moment.minute or moment.second for moment in moments)
+    if has_clock:
+        fields = "MMMd"
     elif any(moment.day > 1 for moment in moments):
-        pattern = "%-d %b %Y"
+        fields = "yMMMd"
     else:
-        pattern = "%b %Y" if any(moment.month > 1 for moment in moments) else "%Y"
-    texts = [moment.strftime(pattern.replace("%-d", str(moment.day))) for moment in moments]
+        fields = "yMMM" if any(moment.month > 1 for moment in moments) else "y"
+    clock = ("\n%H:%M" + ":%S" * any(moment.second for moment in moments)) * has_clock
+    texts = [conventions().date(moment, fields) + moment.strftime(clock) for moment in moments]
     return np.array([(moment - _EPOCH).total_seconds() for moment in moments]), texts

@@ -1,15 +1,16 @@
-"""Draws in points on matplotlib's Agg renderer.
+"""Draws in points on one of matplotlib's renderers.
 
 There is no Figure or Axes: building them takes several times longer than the drawing, and reusing them could carry
 one report's data into the next.
 """
 
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
-from matplotlib.backend_bases import GraphicsContextBase
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.markers import MarkerStyle
@@ -25,19 +26,18 @@ POINTS_PER_MM = 72 / 25.4
 LINE_HEIGHT = 1.25
 
 _PIXELS_PER_POINT = DOTS_PER_INCH / 72
-_TO_PIXELS = Affine2D().scale(_PIXELS_PER_POINT)
 _CAPITAL_HEIGHT = 0.73
 
 Box = tuple[float, float, float, float]
 """Left, bottom, right and top."""
 
 
-class Canvas:
-    def __init__(self, width: float, height: float) -> None:
-        self.width, self.height = width, height
-        pixels = round(width * _PIXELS_PER_POINT), round(height * _PIXELS_PER_POINT)
-        self._renderer = RendererAgg(*pixels, DOTS_PER_INCH)
-        np.asarray(self._renderer.buffer_rgba()).fill(255)
+class Canvas(ABC):
+    """Its size is given in millimetres."""
+
+    def __init__(self, width: float, height: float, renderer: RendererBase, dots_per_point: float) -> None:
+        self.width, self.height = width * POINTS_PER_MM, height * POINTS_PER_MM
+        self._renderer, self._scale, self._to_dots = renderer, dots_per_point, Affine2D().scale(dots_per_point)
         self.clip: Box | None = None
 
     def _context(self, colour: str, width: float, opacity: float = 1.0) -> GraphicsContextBase:
@@ -46,36 +46,36 @@ class Canvas:
         context.set_linewidth(width)
         context.set_capstyle("butt")
         if self.clip:
-            context.set_clip_rectangle(Bbox(np.reshape(self.clip, (2, 2)) * _PIXELS_PER_POINT))
+            context.set_clip_rectangle(Bbox(np.reshape(self.clip, (2, 2)) * self._scale))
         return context
 
     def line(self, x: Values | Sequence[float], y: Values | Sequence[float], style: Style) -> None:
         context = self._context(style.colour, style.width, style.opacity)
         if style.dashes:
             context.set_dashes(0, style.dashes)
-        self._renderer.draw_path(context, Path(np.column_stack([x, y])), _TO_PIXELS)
+        self._renderer.draw_path(context, Path(np.column_stack([x, y])), self._to_dots)
 
     def polygons(self, x: Values, y: Values, style: Style) -> None:
         """One per row of corners."""
         if len(x):
             context = self._context(style.edge or style.fill, style.width if style.edge else 0)
             path = Path.make_compound_path_from_polys(np.stack([x, y], axis=-1))
-            self._renderer.draw_path(context, path, _TO_PIXELS, to_rgba(style.fill))
+            self._renderer.draw_path(context, path, self._to_dots, to_rgba(style.fill))
 
     def rectangles(self, left: Values, bottom: Values, right: Values, top: Values, style: Style) -> None:
         self.polygons(np.column_stack([left, right, right, left]), np.column_stack([bottom, bottom, top, top]), style)
 
     def markers(self, x: Values | Sequence[float], y: Values | Sequence[float], style: Style) -> None:
-        shape, size = _marker(style.marker), Affine2D().scale(style.size * _PIXELS_PER_POINT)
+        shape, size = _marker(style.marker), Affine2D().scale(style.size * self._scale)
         places, fill = Path(np.column_stack([x, y])), to_rgba(style.colour, style.opacity)
-        self._renderer.draw_markers(self._context(style.colour, 0), shape, size, places, _TO_PIXELS, fill)
+        self._renderer.draw_markers(self._context(style.colour, 0), shape, size, places, self._to_dots, fill)
 
+    @abstractmethod
     def picture(self, colours: Values, box: Box) -> None:
         """RGBA bytes, lowest row first, stretched over the box."""
-        left, bottom, right, top = (round(edge * _PIXELS_PER_POINT) for edge in box)
-        size = max(right - left, 1), max(top - bottom, 1)
-        stretched = Image.fromarray(colours).resize(size, Image.Resampling.NEAREST)
-        self._renderer.draw_image(self._context("black", 0), left, bottom, np.array(stretched))
+
+    def _baseline(self, dots: float) -> float:
+        return dots
 
     def text(
         self, text: str, x: float, y: float, size: float, colour: str, align: float = 0.5, upright: bool = False
@@ -86,12 +86,29 @@ class Canvas:
             along = -align * text_width(line, size)
             across = size * (LINE_HEIGHT * ((len(lines) - 1) / 2 - number) - _CAPITAL_HEIGHT / 2)
             left, base = (x - across, y + along) if upright else (x + along, y + across)
-            place = left * _PIXELS_PER_POINT, round((self.height - base) * _PIXELS_PER_POINT)
+            place = left * self._scale, self._baseline((self.height - base) * self._scale)
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 self._renderer.draw_text(context, *place, line, font_for(line, size), 90 if upright else 0)
 
+
+class PixelCanvas(Canvas):
+    def __init__(self, width: float, height: float) -> None:
+        across, up = (round(side * POINTS_PER_MM * _PIXELS_PER_POINT) for side in (width, height))
+        self._pixels = RendererAgg(across, up, DOTS_PER_INCH)
+        np.asarray(self._pixels.buffer_rgba()).fill(255)
+        super().__init__(width, height, self._pixels, _PIXELS_PER_POINT)
+
+    def _baseline(self, dots: float) -> float:
+        return round(dots)
+
+    def picture(self, colours: Values, box: Box) -> None:
+        left, bottom, right, top = (round(edge * _PIXELS_PER_POINT) for edge in box)
+        size = max(right - left, 1), max(top - bottom, 1)
+        stretched = Image.fromarray(colours).resize(size, Image.Resampling.NEAREST)
+        self._pixels.draw_image(self._context("black", 0), left, bottom, np.array(stretched))
+
     def pixels(self) -> Image.Image:
-        return Image.fromarray(np.asarray(self._renderer.buffer_rgba())).convert("RGB")
+        return Image.fromarray(np.asarray(self._pixels.buffer_rgba())).convert("RGB")
 
 
 @cache

@@ -1,32 +1,33 @@
 """Lays out a chart and draws its layers."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
-from PIL.Image import Image
 
 from reportgen import numerals
 from reportgen.charts.axes import axis_of
-from reportgen.charts.canvas import LINE_HEIGHT, POINTS_PER_MM, Box, Canvas, fitted_text, text_width
+from reportgen.charts.canvas import LINE_HEIGHT, Box, Canvas, fitted_text, text_width
 from reportgen.charts.geometry import segments
 from reportgen.charts.plot import Band, Chart, Density, Heat, Key, Labels, Layer, Line, Points, Rectangles, Rule, Values
-from reportgen.charts.style import ACCENT, AXIS, GRID, INK, LABEL_SIZE, MUTED, TICK_SIZE, WARM, Style, style_of
+from reportgen.charts.style import AXIS, GRID, INK, LABEL_SIZE, MUTED, TICK_SIZE, WARM, Style, style_of
+from reportgen.colours import DEFAULT_ACCENT
 
 _GAP = 4.0
 _TICK_LINE = TICK_SIZE * LINE_HEIGHT
 _KEY_WIDTH = 16.0
 _DENSITY_COLOURS = LinearSegmentedColormap.from_list("density", ["#c9cfd6", "#39434e"])
-_HEAT_COLOURS = LinearSegmentedColormap.from_list("heat", [WARM, "#f7f7f7", ACCENT])
+# Not the theme's accent, which may itself be warm.
+_HEAT_COLOURS = LinearSegmentedColormap.from_list("heat", [WARM, "#f7f7f7", DEFAULT_ACCENT])
 
 
-def draw(chart: Chart) -> Image:
-    panel = _Panel(chart)
+def draw(chart: Chart, accent: str, canvas: Canvas) -> None:
+    panel = _Panel(chart, accent, canvas)
     panel.draw_grid()
     for layer in chart.plot.layers:
         panel.draw_layer(layer)
     panel.draw_axes()
-    return panel.canvas.pixels()
 
 
 def _height(text: str, size: float) -> float:
@@ -34,9 +35,9 @@ def _height(text: str, size: float) -> float:
 
 
 class _Panel:
-    def __init__(self, chart: Chart) -> None:
+    def __init__(self, chart: Chart, accent: str, canvas: Canvas) -> None:
         self.plot = plot = chart.plot
-        self.canvas = Canvas(chart.width * POINTS_PER_MM, chart.height * POINTS_PER_MM)
+        self.canvas, self._style = canvas, partial(style_of, accent)
         width, height = self.canvas.width, self.canvas.height
         self.top = height - _GAP - self._draw_legend(chart.legend)
 
@@ -71,7 +72,7 @@ class _Panel:
         """Returns the height that it takes."""
         canvas, x, y = self.canvas, _GAP, self.canvas.height - _TICK_LINE / 2 - 1
         for key in keys:
-            text, style = fitted_text(key.text, TICK_SIZE, canvas.width / 2.4, 1), style_of(key.role, key.series)
+            text, style = fitted_text(key.text, TICK_SIZE, canvas.width / 2.4, 1), self._style(key.role, key.series)
             width = _KEY_WIDTH + text_width(text, TICK_SIZE)
             if x + width > canvas.width:
                 x, y = _GAP, y - _TICK_LINE - 1
@@ -121,16 +122,16 @@ class _Panel:
         canvas.clip = None if isinstance(layer, Points) else (self.left, self.bottom, self.right, self.top)
         match layer:
             case Points():
-                style = style_of(layer.role, layer.series)
+                style = self._style(layer.role, layer.series)
                 if layer.role == "data" and len(layer.x) > 60:
                     crowd = (60 / len(layer.x)) ** 0.15
                     style = replace(style, size=style.size * crowd, opacity=style.opacity * crowd)
                 canvas.markers(across(layer.x), up(layer.y), style)
             case Line():
-                canvas.line(across(layer.x), up(layer.y), style_of(layer.role, layer.series))
+                canvas.line(across(layer.x), up(layer.y), self._style(layer.role, layer.series))
             case Band():
                 x, y = np.append(layer.x, layer.x[::-1]), np.append(layer.low, layer.high[::-1])
-                canvas.polygons(across(x)[None], up(y)[None], style_of(layer.role))
+                canvas.polygons(across(x)[None], up(y)[None], self._style(layer.role))
             case Rectangles():
                 edges = across(layer.left), up(layer.bottom), across(layer.right), up(layer.top)
                 solid = edges[1] != edges[3]
@@ -142,12 +143,12 @@ class _Panel:
                     edges[1][solid],
                     edges[2][solid],
                     edges[3][solid],
-                    style_of(layer.role, layer.series),
+                    self._style(layer.role, layer.series),
                 )
             case Rule(axis="x"):
-                canvas.line([float(across(layer.at))] * 2, [self.bottom, self.top], style_of(layer.role))
+                canvas.line([float(across(layer.at))] * 2, [self.bottom, self.top], self._style(layer.role))
             case Rule():
-                canvas.line([self.left, self.right], [float(up(layer.at))] * 2, style_of(layer.role))
+                canvas.line([self.left, self.right], [float(up(layer.at))] * 2, self._style(layer.role))
             case Density():
                 colours = _DENSITY_COLOURS(np.sqrt(layer.counts / max(layer.counts.max(), 1)), bytes=True)
                 colours[layer.counts == 0] = 0
@@ -165,7 +166,7 @@ class _Panel:
         if (self.right - self.left) / columns > 23 and (self.top - self.bottom) / rows > _TICK_LINE:
             for row, column in zip(*np.nonzero(~np.isnan(values)), strict=True):
                 r = float(values[row, column])
-                text = numerals.bounded(r, 2) if abs(r) >= 0.005 else "0.00"
+                text = numerals.bounded(r, 2) if abs(r) >= 0.005 else numerals.fixed(0, 2)
                 place = float(self._across(column)), float(self._up(row))
                 self.canvas.text(text, *place, TICK_SIZE, "#ffffff" if abs(r) > 0.7 else INK)
 
@@ -173,7 +174,7 @@ class _Panel:
         """Each beside its point, on a side where there is room."""
         self.canvas.clip = None
         for x, y, name in zip(self._across(labels.x), self._up(labels.y), labels.texts, strict=True):
-            if not (self.left <= x <= self.right and self.bottom <= y <= self.top):
+            if not (name and self.left <= x <= self.right and self.bottom <= y <= self.top):
                 continue
             text = fitted_text(name, TICK_SIZE, (self.right - self.left) / 3, 1)
             width = text_width(text, TICK_SIZE)
@@ -181,7 +182,7 @@ class _Panel:
                 box = (left, middle - TICK_SIZE / 2, left + width, middle + TICK_SIZE / 2)
                 inside = box[0] > self.left and box[2] < self.right and self.bottom < middle < self.top
                 if inside and not any(_overlap(box, other) for other in self._labelled):
-                    self.canvas.text(text, left, middle, TICK_SIZE, style_of(labels.role).colour, align=0)
+                    self.canvas.text(text, left, middle, TICK_SIZE, self._style(labels.role).colour, align=0)
                     self._labelled.append(box)
                     break
 

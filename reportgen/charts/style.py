@@ -1,8 +1,10 @@
 """Colours and sizes. Roles differ in shape or lightness as well as hue, so they survive grey print."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 from reportgen.charts.plot import Role
+from reportgen.colours import tint
 
 DOTS_PER_INCH = 220
 TICK_SIZE = 7.5
@@ -12,7 +14,6 @@ INK = "#22282f"
 MUTED = "#56606b"
 AXIS = "#8a939d"
 GRID = "#e8ebee"
-ACCENT = "#1d5a8c"
 WARM = "#c2510c"
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -36,27 +37,33 @@ class Style:
     edge: str | None = None
 
 
-_STYLES: dict[Role, Style] = {
-    "data": Style("#3d4854", opacity=0.75),
-    "faint": Style("#6b7684", width=0.6, size=1.8, opacity=0.6),
-    "flagged": Style(WARM, width=1.3, marker="D", size=4.4),
-    "estimate": Style(ACCENT, width=1.5, size=5.5),
-    "interval": Style(ACCENT, width=0.9),
-    "crowd": Style("#bcd3e6", width=0.7),
-    "smooth": Style(WARM, width=1.2, dashes=(4, 1.8)),
-    "reference": Style(MUTED, width=0.7, dashes=(3, 2)),
-    "contour": Style(AXIS, width=0.7, dashes=(1.2, 1.6)),
-    "confidence": Style(ACCENT, fill="#bcd3e6"),
-    "prediction": Style(ACCENT, fill="#e7eff6"),
-    "bar": Style(ACCENT, width=0.5, fill="#8fb3d1", edge="#ffffff"),
-    "box": Style(MUTED, width=0.7, fill="#dce8f2", edge=MUTED),
-}
+@cache
+def _styles(accent: str) -> dict[Role, Style]:
+    return {
+        "data": Style("#3d4854", opacity=0.75),
+        "faint": Style("#6b7684", width=0.6, size=1.8, opacity=0.6),
+        "flagged": Style(WARM, width=1.3, marker="D", size=4.4),
+        "estimate": Style(accent, width=1.5, size=5.5),
+        "interval": Style(accent, width=0.9),
+        "crowd": Style(tint(accent, 0.28), width=0.7),
+        "smooth": Style(WARM, width=1.2, dashes=(4, 1.8)),
+        "reference": Style(MUTED, width=0.7, dashes=(3, 2)),
+        "contour": Style(AXIS, width=0.7, dashes=(1.2, 1.6)),
+        "confidence": Style(accent, fill=tint(accent, 0.28)),
+        "prediction": Style(accent, fill=tint(accent, 0.1)),
+        "bar": Style(accent, width=0.5, fill=tint(accent, 0.48), edge="#ffffff"),
+        "box": Style(MUTED, width=0.7, fill=tint(accent, 0.15), edge=MUTED),
+    }
 
 
-def style_of(role: Role, series: int | None = None) -> Style:
+def style_of(accent: str, role: Role, series: int | None = None) -> Style:
     if series is None:
-        return _STYLES[role]
+        return _styles(accent)[role]
     colour, marker = SERIES_COLOURS[series % len(SERIES_COLOURS)], _SERIES_MARKERS[series % len(_SERIES_MARKERS)]
     return replace(
-        _STYLES[role], colour=colour, fill=colour, marker=marker, dashes=_SERIES_DASHES[series % len(_SERIES_DASHES)]
+        _styles(accent)[role],
+        colour=colour,
+        fill=colour,
+        marker=marker,
+        dashes=_SERIES_DASHES[series % len(_SERIES_DASHES)],
     )

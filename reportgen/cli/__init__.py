@@ -6,18 +6,25 @@ from typing import Annotated
 import typer
 
 from reportgen.cli.arguments import Arguments
-from reportgen.cli.terminal import exit_status
+from reportgen.cli.terminal import exit_status, say
 from reportgen.execution.process import collect_garbage_rarely
 from reportgen.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 schedule_commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Run specs on their schedules.")
 app.add_typer(schedule_commands, name="schedule")
 
 Specs = Annotated[list[Path], typer.Argument(metavar="SPEC...", help="YAML specs, or folders of them.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write, instead of the spec's output.dir.")]
-Formats = Annotated[str | None, typer.Option("--format", metavar="LIST", help="html, pdf or both, with a comma.")]
+Formats = Annotated[
+    str | None, typer.Option("--format", metavar="LIST", help="Of html, pdf, docx, xlsx and svg, with commas.")
+]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Override a parameter.")]
 Only = Annotated[list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Build only these groups of a batch.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
@@ -30,6 +37,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Print only what went
 Now = Annotated[
     str | None, typer.Option(metavar="TIME", help="Act as if it were 2026-04-06T07:00, in the spec's zone.")
 ]
+Opens = Annotated[bool, typer.Option("--open", help="Open the report in the browser.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -41,7 +49,9 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def main(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Statistical reports in HTML and PDF from a short YAML spec.
 
@@ -49,6 +59,21 @@ def main(
     nothing was written.
     """
     collect_garbage_rarely()
+
+
+@app.command()
+def init(
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data file of any kind that a spec can read.")],
+    y: Annotated[str | None, typer.Option("--y", metavar="COLUMN", help="The outcome to model.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The spec; sales.yaml for sales.csv by default.")
+    ] = None,
+) -> None:
+    """Write a first spec for a data file. Never overwrites."""
+    from reportgen.cli.authoring import draft_spec
+
+    with exit_status():
+        draft_spec(data, y, out)
 
 
 @app.command()
@@ -67,6 +92,7 @@ def run(
         bool, typer.Option("--strict", help="Exit with 1 if the data cannot answer an analysis.")
     ] = False,
     quiet: Quiet = False,
+    opens: Opens = False,
 ) -> None:
     """Build reports."""
     from reportgen.cli.run import run_specs
@@ -74,7 +100,13 @@ def run(
     with exit_status():
         raise typer.Exit(
             run_specs(
-                Arguments(specs, out, formats, settings, only, no_cache, period), jobs, dask, strict, quiet, deliver
+                Arguments(specs, out, formats, settings, only, no_cache, period),
+                jobs,
+                dask,
+                strict,
+                quiet,
+                deliver,
+                opens,
             )
         )
 
@@ -103,6 +135,47 @@ def plan(
 
     with exit_status():
         show_plans(Arguments(specs, out, formats, settings, only, no_cache, period))
+
+
+@app.command()
+def preview(
+    spec: Path,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; a free one by default.")] = 0,
+    settings: Settings = None,
+    only: Only = None,
+    period: PeriodName = None,
+    opens: Opens = False,
+) -> None:
+    """Serve the report on this machine, and rebuild it on every save."""
+    from reportgen.cli.authoring import preview_spec
+
+    with exit_status():
+        preview_spec(Arguments([spec], settings=settings, only=only, period=period), port, opens)
+
+
+@app.command("help")
+def explain(
+    topic: Annotated[
+        str | None, typer.Argument(metavar="[TYPE]", help="A type of analysis, or a part of a spec.")
+    ] = None,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print every topic as Markdown.")] = False,
+) -> None:
+    """Show the options of a type of analysis, with an example."""
+    from reportgen.authoring.reference import help_text, manual_page
+
+    with exit_status():
+        say(manual_page() if markdown else help_text(topic))
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    import json
+
+    from reportgen.authoring.schema import json_schema
+
+    with exit_status():
+        print(json.dumps(json_schema(), indent=1))
 
 
 @schedule_commands.command()

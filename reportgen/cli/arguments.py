@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from reportgen.problems import InputError, Problem, quoted
 
 if TYPE_CHECKING:
-    from reportgen.execution.preparation import Prepared
+    from reportgen.execution.preparation import Prepared, Request
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,23 @@ class Arguments:
     period: str | None = None
 
     def prepared(self, every_group: bool = False) -> list["Prepared"]:
-        from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare_all
+        from reportgen.execution.preparation import prepare_all
+
+        return prepare_all(self.specs, replace(self.request(), every_group=every_group))
+
+    def request(self) -> "Request":
+        from reportgen.execution.preparation import Request, parse_formats, parse_period
 
         only: dict[str, list[str]] = {}
         for column, value in _assignments("--only", self.only):
             only.setdefault(column, []).append(value)
         params = dict(_assignments("--set", self.settings))
-        request = Request(self.out, parse_formats(self.formats), params, only, {}, not self.no_cache, every_group)
+        request = Request(self.out, parse_formats(self.formats), params, only, {}, not self.no_cache)
         if self.period is not None:
             from reportgen.schedule.ticking import earlier_reports
 
             request = replace(request, period=parse_period(self.period), earlier=earlier_reports)
-        return prepare_all(self.specs, request)
+        return request
 
 
 def _assignments(option: str, texts: list[str] | None) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from reportgen.cli.terminal import counted, say
 from reportgen.execution.files import OUTDATED
 from reportgen.execution.preparation import Prepared
-from reportgen.execution.reporting import Outcome, Report
+from reportgen.execution.reporting import Outcome, Written
 from reportgen.problems import Problem
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Progress:
         elif self._total > 1:
             say(f"[{self.states.total()}/{self._total}] {outcome.state} {outcome.name}")
 
-    def sum_up(self, everything: Sequence[Prepared], reports: Sequence[Report]) -> None:
+    def sum_up(self, everything: Sequence[Prepared], reports: Sequence[Written]) -> None:
         if self._quiet:
             return
         for prepared, report in zip(everything, reports, strict=True):

@@ -11,7 +11,7 @@ from reportgen.problems import InputError
 
 
 def run_specs(
-    arguments: Arguments, jobs: int | None, dask: str | None, strict: bool, quiet: bool, deliver: bool
+    arguments: Arguments, jobs: int | None, dask: str | None, strict: bool, quiet: bool, deliver: bool, opens: bool
 ) -> int:
     jobs = jobs or available_cores()
     with ExitStack() as stack:
@@ -42,6 +42,11 @@ def run_specs(
             return 130
         progress.sum_up(everything, reports)
     troubled = bool(progress.errors)
+    if opens:
+        import webbrowser
+
+        for report in (report for report in reports if report.files):
+            webbrowser.open(report.files.get("html", next(iter(report.files.values()))).absolute().as_uri())
     if deliver or arguments.period:
         from reportgen.cli.schedule import tell
         from reportgen.schedule.ticking import finish_by_hand

@@ -1,5 +1,6 @@
 """Printing for people: results on standard output, trouble on standard error."""
 
+import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,8 @@ def say(text: str, trouble: bool = False, colour: str | None = None, lead: str =
     text = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
     encoding = (sys.stderr if trouble else sys.stdout).encoding or "utf-8"
     text = text.encode(encoding, "backslashreplace").decode(encoding)
-    typer.echo(f"{typer.style(lead, fg=colour, bold=True)} {text}" if lead else text, err=trouble)
+    styled = lead if os.environ.get("NO_COLOR") else typer.style(lead, fg=colour, bold=True)
+    typer.echo(f"{styled} {text}" if lead else text, err=trouble)
 
 
 def say_table(rows: Sequence[Sequence[str]]) -> None:

@@ -14,7 +14,7 @@ from reportgen.compare.changes import LEVEL, Results, changes_between, groups_th
 from reportgen.compare.comparison import CORRELATIONS, Series
 from reportgen.document.blocks import Block, Figure, Figures, Paragraph, Section, Table
 from reportgen.document.cells import cell
-from reportgen.document.wording import Wording, term
+from reportgen.document.wording import Wording, check_title, term
 from reportgen.period import Period, seconds_of
 
 _MOST_ROWS = 8
@@ -85,7 +85,7 @@ def worded(changes: Mapping[str, Any], most: int | None = None) -> tuple[str, li
         "changes",
         {
             "options": {"confidence": 1 - LEVEL},
-            "term": term,
+            "check_title": check_title,
             "groups": None,
             "revised": [],
             **changes,

@@ -19,9 +19,9 @@ from reportgen.charts.plot import Key
 from reportgen.compare.comparison import CORRELATIONS, MOST_NAMED_GROUPS, Series, compare, series_of
 from reportgen.document.blocks import Figures, GroupRow, GroupTable, Paragraph, Section, Trust
 from reportgen.document.cells import DASH, correlation_cells, estimate_cells, interval_headings
-from reportgen.document.wording import Wording, term
+from reportgen.document.wording import Wording, check_title, term
 from reportgen.result import Estimate
-from reportgen.spec.model import Analysis
+from reportgen.spec.analysis import Analysis
 from reportgen.variable import Variable
 
 _MOST_COMPARISONS = 60
@@ -95,7 +95,7 @@ def _groups(batch: Mapping[str, Any], columns: list[tuple[str, Series, float]]) 
             found = series.estimates.get(place)
             cells.append((_rounded(series.name, found.value, margin), found.value) if found else (DASH, None))
         worst = (entry for entry in report["analyses"].values() if entry["trust"] == report["trust"])
-        concerns = tuple(dict.fromkeys(term(f"check_{name}") for entry in worst for name in entry["concerns"]))
+        concerns = tuple(dict.fromkeys(check_title(name) for entry in worst for name in entry["concerns"]))
         rows.append(GroupRow(report["name"], report["links"], report["trust"], concerns, tuple(cells)))
     counts = Counter(report["trust"] for report in batch["reports"])
     failed = [report["name"] for report in batch["reports"] if report["trust"] == "failed"]

@@ -10,7 +10,8 @@ from reportgen.data.cells import RawColumn, literal
 from reportgen.data.dates import read_dates
 from reportgen.data.numbers import read_numbers
 from reportgen.problems import InputError
-from reportgen.spec.model import ColumnOptions, Dataset, Need
+from reportgen.spec.analysis import Need
+from reportgen.spec.dataset import ColumnOptions, Dataset
 from reportgen.table import Column
 
 

@@ -73,7 +73,7 @@ def _from_postgresql(url: str, query: str, bound: Mapping[str, object]) -> Answe
         import psycopg  # noqa: F401
         import sqlalchemy
     except ImportError:
-        raise QueryFailed("PostgreSQL needs reportgen's `postgresql` extra") from None
+        raise QueryFailed("PostgreSQL needs an extra: pip install 'reportgen[postgresql]'") from None
     address = sqlalchemy.make_url(url).set(drivername="postgresql+psycopg")
     engine = sqlalchemy.create_engine(address, poolclass=sqlalchemy.NullPool, connect_args={"connect_timeout": 20})
     statement = _QUOTED_OR_PARAM.sub(

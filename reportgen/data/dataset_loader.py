@@ -13,7 +13,9 @@ from reportgen.data.opening import lengthened
 from reportgen.data.queries import QueryInput
 from reportgen.data.stored import Derived, Stored
 from reportgen.problems import InputError, Problem, listed, quoted, suggestion
-from reportgen.spec.model import AddressColumns, Analysis, ColumnOptions, ColumnUse, Need, Spec
+from reportgen.spec.analysis import AddressColumns, Analysis, ColumnUse, Need
+from reportgen.spec.dataset import ColumnOptions
+from reportgen.spec.model import Spec
 from reportgen.spec.source import KeyPath
 from reportgen.table import Column
 

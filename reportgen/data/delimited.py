@@ -16,7 +16,7 @@ from reportgen.data.numbers import decimal_marks, decimal_shown
 from reportgen.data.unpacking import aligned_as_csv
 from reportgen.encoding import detect_encoding
 from reportgen.problems import InputError, Problem
-from reportgen.spec.model import Dataset
+from reportgen.spec.dataset import Dataset
 
 _SAMPLE_LINES = 200
 _SAMPLE_CELLS = 5000
@@ -26,6 +26,10 @@ _PLAIN = re.compile(r"(NA|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?)?")
 _ODD = "coalesce(abs(n{0}) >= 1e15, c{0} <> 'NA') OR c{0} BETWEEN '00' AND '0:'"
 # And 1_000, which is slow to look for and seldom possible.
 _SPACED = " OR contains(c{0}, '_')"
+
+
+class HeaderOfNumbers(InputError):
+    pass
 
 
 def _line_end(content: bytes) -> str | None:
@@ -99,7 +103,7 @@ class DelimitedText(Reader):
         if dataset.header is None and all(map(decimal_marks, self.names)) and not set(clues) & set(self.names):
             remedy = "If there is no header, add `header: false` and `names: [...]`; otherwise add `header: LINE`."
             message = "The first row holds numbers where the columns' names should be."
-            raise InputError(Problem(message, remedy, self._file, layout.header.first_line))
+            raise HeaderOfNumbers(Problem(message, remedy, self._file, layout.header.first_line))
 
     def load(self, positions: Collection[int]) -> Cells:
         layout = self._layout

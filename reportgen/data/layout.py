@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from reportgen.data.names import folded
 from reportgen.data.numbers import decimal_marks
 from reportgen.data.unpacking import aligned_as_csv
-from reportgen.spec.model import NO_HEADER, Dataset
+from reportgen.spec.dataset import NO_HEADER, Dataset
 
 _DELIMITERS = "\t;,|"
 

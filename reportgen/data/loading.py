@@ -14,7 +14,8 @@ from reportgen.data.queries import Query, parse_query, query_source
 from reportgen.data.stored import Stored
 from reportgen.period import Period, sql_params
 from reportgen.problems import InputError, Problem, quoted
-from reportgen.spec.model import Analysis, Spec
+from reportgen.spec.analysis import Analysis
+from reportgen.spec.model import Spec
 from reportgen.table import Table
 
 

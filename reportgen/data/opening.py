@@ -17,8 +17,9 @@ from reportgen.data.names import Header, folded
 from reportgen.data.records import PACKAGES, json_source, package_source
 from reportgen.data.stacking import Files, Lengthened
 from reportgen.problems import InputError, nearest, quoted, suggestion
+from reportgen.spec.dataset import Dataset
 from reportgen.spec.finding import matching_files
-from reportgen.spec.model import Dataset, Spec
+from reportgen.spec.model import Spec
 
 MAX_FILES = 10_000
 

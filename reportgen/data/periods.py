@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reportgen.data.stored import Stored, View
 from reportgen.period import SQL_NAMES, Period, seconds_of
-from reportgen.spec.model import Dataset
+from reportgen.spec.dataset import Dataset
 from reportgen.table import Column
 
 Positions = NDArray[np.intp]

@@ -18,7 +18,7 @@ from reportgen.data.expressions import (
 )
 from reportgen.data.frames import TypedSource
 from reportgen.data.names import folded
-from reportgen.spec.model import Analysis, ColumnUse
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.table import Table
 
 

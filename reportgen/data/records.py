@@ -72,7 +72,7 @@ def package_source(connection: duckdb.DuckDBPyConnection, content: bytes, file: 
         import pyreadstat
     except ImportError:
         raise InputError(
-            Problem("This file needs pyreadstat.", "Install reportgen with its `packages` extra.", file)
+            Problem("This file needs pyreadstat.", "Install it with: pip install 'reportgen[packages]'", file)
         ) from None
 
     def read(form: str, source: io.BytesIO | Path, name: str) -> Any:

@@ -47,7 +47,7 @@ def kept_count(view: View, rows: Positions) -> int:
 
 
 def select(
-    stored: Stored, view: View, rows: Positions | None, analyses: Collection[str]
+    stored: Stored, view: View, rows: Positions | None, analyses: Collection[str], identifies: bool
 ) -> tuple[dict[str, Table], dict[str, Any]]:
     """Each analysis's table of these rows (None for all), and an account of their source.
 
@@ -63,7 +63,7 @@ def select(
     for key in (key for key in view.columns if key in analyses):
         own, columns = view.kept_by_analysis.get(key), view.columns[key]
         if whole and own is None:
-            tables[key] = Table(columns, count, view.ids, stored.header)
+            tables[key] = Table(columns, count, view.ids, stored.header, identifies=identifies)
             continue
         mask = kept
         if own is not None:
@@ -82,6 +82,7 @@ def select(
             None if mask is None else np.flatnonzero(mask) + 1,
             wanted - len(chosen),
             rows is not None,
+            identifies,
         )
 
     dataset = stored.dataset

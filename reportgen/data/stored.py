@@ -11,7 +11,8 @@ from reportgen.data.cells import RawColumn
 from reportgen.data.columns import identifiers, typed_column
 from reportgen.data.expressions import BadExpression, Calculator, Expression
 from reportgen.problems import InputError, Problem
-from reportgen.spec.model import ColumnOptions, Dataset, Need
+from reportgen.spec.analysis import Need
+from reportgen.spec.dataset import ColumnOptions, Dataset
 from reportgen.spec.source import KeyPath, Source
 from reportgen.table import Column
 

@@ -26,27 +26,37 @@ def suspicions(tables: Mapping[str, Table]) -> list[str]:
     return list(found)
 
 
-def _in_numbers(name: str, column: Column, table: Table) -> Iterator[str]:
-    values = column.values
+def likely_codes(column: Column) -> list[float]:
+    """Usual codes for no value that lie far from the column's other values."""
+    values, found = column.values, []
     if len(values) <= _FEWEST_SUMMED:
-        return
-    lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-    for extreme in sorted({lowest, highest}.intersection(_USUAL_CODES)):
+        return []
+    for extreme in sorted({float(np.fmin.reduce(values)), float(np.fmax.reduce(values))}.intersection(_USUAL_CODES)):
         rest = values[(values != extreme) & column.present]
         gap = np.abs(rest - extreme).min() if len(rest) > 2 else 0
         # A negative code stands out among values that are never negative, however widely those are spread.
         if len(rest) > 2 and (
             gap > np.ptp(rest) > 0 or (extreme < -9 and rest.min() > extreme / 4 and rest.mean() > 0)
         ):
-            count = int(np.count_nonzero(values == extreme))
-            yield (
-                f"The column {name} holds {extreme:g} in {count:,} of its rows, far from its other values. "
-                f"If that stands for no value, add `missing: [{extreme:g}]`."
-            )
+            found.append(extreme)
+    return found
+
+
+def _in_numbers(name: str, column: Column, table: Table) -> Iterator[str]:
+    values = column.values
+    if len(values) <= _FEWEST_SUMMED:
+        return
+    for code in likely_codes(column):
+        yield (
+            f"The column {name} holds {code:g} in {np.count_nonzero(values == code):,} of its rows, far from its other "
+            f"values. If that stands for no value, add `missing: [{code:g}]`."
+        )
+    highest = float(np.fmax.reduce(values))
     for row, rest in ((len(values) - 1, values[:-1]), (0, values[1:])):
         could_be = values[row] == highest > 0 and np.count_nonzero(rest[:100] > 0) >= _FEWEST_SUMMED
         if could_be and abs(np.nansum(rest) / highest - 1) < 1e-4:
-            yield f"Data row {table.number_of(row):,} of {name} is the sum of all the others. {_IF_TOTALS}"
+            which = f"Data row {table.number_of(row):,}" if table.identifies else "One row"
+            yield f"{which} of {name} is the sum of all the others. {_IF_TOTALS}"
 
 
 def _in_levels(name: str, column: Column, table: Table) -> Iterator[str]:

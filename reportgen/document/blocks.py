@@ -129,6 +129,13 @@ class Document:
     appendix: tuple[Block, ...]
     notices: tuple[str, ...]
     """What looks wrong in the data, for the first page."""
+    footer: str
     period: str
     changes: Section | None
     """What a period's report opens with."""
+
+    @property
+    def figures(self) -> list[Figure]:
+        """In the order of their numbers."""
+        rows = (block for section in filter(None, (self.changes, *self.sections)) for block in section.blocks)
+        return [figure for row in rows if isinstance(row, Figures) for figure in row.figures]

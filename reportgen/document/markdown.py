@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
 
 # Section titles are level 2, so a user's headings start below them.
 _HEADING_SHIFT = 2
@@ -28,6 +29,10 @@ def to_html(source: str) -> str:
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(int(token.tag[1]) + _HEADING_SHIFT, 6)}"
     return parser.renderer.render(tokens, parser.options, {})
+
+
+def tokens_of(source: str) -> list["Token"]:
+    return _parser().parse(source)
 
 
 def plain_paragraphs(source: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import replace
 
+from reportgen.conventions import conventions
 from reportgen.document.blocks import Table
 from reportgen.document.wording import term
 
@@ -15,8 +16,6 @@ _WRAPPED_TEXT = 18
 
 LONGEST_UNBROKEN = 15
 """Tables of up to this many rows stay on one page."""
-
-_FRACTION = re.compile(r"(?:[<>]\s)?−?[\d,]+((?:\.\d+)?%?)")
 
 
 def parts_of(table: Table) -> list[Table]:
@@ -58,7 +57,9 @@ def _text_width(text: str) -> float:
 
 def padding(cells: list[str]) -> list[str]:
     """For each cell, the invisible text that brings its decimal point into line when set flush right."""
-    fractions = [match[1] if (match := _FRACTION.fullmatch(cell)) else None for cell in cells]
+    group, decimal = map(re.escape, (conventions().group, conventions().decimal))
+    pattern = re.compile(rf"(?:[<>]\s)?−?[\d{group}]+((?:{decimal}\d+)?%?)")
+    fractions = [match[1] if (match := pattern.fullmatch(cell)) else None for cell in cells]
     longest = max(filter(None, fractions), key=len, default="")
     return ["" if fraction is None else re.sub(r"\d", "0", longest[len(fraction) :]) for fraction in fractions]
 

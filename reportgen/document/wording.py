@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
 from reportgen.document.templating import environment
+from reportgen.document.theme import GLOSSARY, Theme, current_theme
 from reportgen.resources import TEMPLATES
 
 
@@ -29,12 +30,19 @@ class Wording:
         return " ".join(self.paragraphs(macro, **values))
 
 
-@cache
-def glossary() -> dict[str, str]:
-    text = (TEMPLATES / "wording" / "glossary.yaml").read_text(encoding="utf-8")
-    return yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+@lru_cache(maxsize=8)
+def _glossary(theme: Theme) -> dict[str, str]:
+    texts = (TEMPLATES / GLOSSARY).read_text(encoding="utf-8"), dict(theme.templates).get(GLOSSARY, "")
+    built_in, own = (yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {} for text in texts)
+    return built_in | own
 
 
 def term(key: str, **values: object) -> str:
     """A heading or other short label."""
-    return glossary()[key].format(**values)
+    label = _glossary(current_theme())[key]
+    return re.sub(r"\{(\w+)\}", lambda match: str(values.get(match[1], match[0])), label) if values else label
+
+
+def check_title(name: str) -> str:
+    """Another package's check is called by its name."""
+    return _glossary(current_theme()).get(f"check_{name}") or name.replace("_", " ").capitalize()

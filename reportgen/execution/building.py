@@ -4,9 +4,9 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 # threadpoolctl sees only the BLAS libraries that are already loaded.
@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 from reportgen.analyses.catalogue import part
 from reportgen.analyses.composer import Composed, Context, compose
 from reportgen.analyses.sample import Streams
+from reportgen.conventions import conventions
 from reportgen.document.appendix import appendix
 from reportgen.document.blocks import Document, Section
 from reportgen.document.wording import term
@@ -26,6 +27,7 @@ from reportgen.plan.tasks import Plan, Task
 from reportgen.render import results_file
 from reportgen.render.html import render_blocks, render_page
 from reportgen.render.pdf import PdfUnavailable, print_pdf
+from reportgen.render.pictures import Pictures
 from reportgen.result import Result, Rows
 from reportgen.variable import Variable
 
@@ -45,71 +47,82 @@ class _Rendered:
 
 def build(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
     # With more BLAS threads, sums would be split differently from one machine to the next.
-    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
+    with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"), job.plan.theme.applied():
         return _build(job, printer or print_pdf)
 
 
 def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
     plan, composed, rendered, computed = job.plan, dict[str, Composed](), {}, dict[str, bytes]()
+    render = partial(_render, plan, pictures := Pictures(plan.formats))
     for task in plan.in_running_order():
-        composed[task.name], rendered[task.name] = _run(job, task, composed, computed)
+        composed[task.name], rendered[task.name] = _run(job, task, composed, computed, render)
     sections = [rendered[task.name] for task in plan.tasks]
-
     now = datetime.now().astimezone() if plan.epoch is None else datetime.fromtimestamp(plan.epoch, UTC)
-    provenance = _provenance(plan, now)
     entries = {task.name: results_file.analysis_entry(task.options.type, composed[task.name]) for task in plan.tasks}
-    results = results_file.results_of(
-        plan.heading.title, plan.batch, plan.past.period if plan.past else None, provenance, entries
-    )
+    period = plan.past.period if plan.past else None
+    results = results_file.results_of(plan.heading.title, plan.batch, period, _provenance(plan, now), entries)
     if plan.overview is not None:
         from reportgen.compare.overview import compose_overview
 
         overview = compose_overview(plan.overview)
         results |= results_file.overview_entries(plan.overview, overview.comparisons, overview.groups)
-        compared = [_render(each.section, plan) for each in overview.comparisons.values()]
-        sections = [*compared, *sections]
-        sections.insert(0 if overview.groups_first else len(sections), _render(overview.groups, plan))
-
+        sections = [*(render(each.section) for each in overview.comparisons.values()), *sections]
+        sections.insert(0 if overview.groups_first else len(sections), render(overview.groups))
     opening = None
     if plan.past:
         from reportgen.compare.changes_section import compose_changes
 
-        groups = plan.overview["reports"] if plan.overview else None
-        results["changes"], section = compose_changes(
-            json.loads(json.dumps(results)), plan.past.earlier, plan.past.revised, groups
-        )
-        opening = _render(section, plan)
-    heading, listed = plan.heading, tuple(each.section for each in sections)
-    notices = tuple(text for source in plan.sources.values() for text in source["notices"])
-    date, back = f"{now.day} {now:%B %Y}", appendix(listed, provenance) if plan.formats else ()
-    document = Document(
-        heading.title,
-        heading.subtitle,
-        heading.author,
-        heading.group,
-        date,
-        plan.paper,
-        listed,
-        back,
-        notices,
-        _period_line(plan),
-        opening.section if opening else None,
-    )
-    contents, troubles = {}, []
-    for form in plan.formats:
+        # Through JSON, so that this report is in the same terms as those from the history.
+        own, groups = json.loads(json.dumps(results)), plan.overview["reports"] if plan.overview else None
+        results["changes"], section = compose_changes(own, plan.past.earlier, plan.past.revised, groups)
+        opening = render(section)
+    document = _document(plan, [each.section for each in sections], opening, results["provenance"], now)
+
+    def written(form: str) -> bytes:
+        if form == "docx":
+            from reportgen.render.word import word_document
+
+            return word_document(document, pictures, now)
+        if form == "xlsx":
+            from reportgen.render.workbook import workbook
+
+            return workbook(results, {task.name: (task.table, composed[task.name].result) for task in plan.tasks}, now)
+        if form == "svg":
+            return json.dumps([pictures.encoded(each.chart, "svg").decode() for each in document.figures]).encode()
         page = render_page(
             document, [each.bodies[form] for each in sections], form, opening.bodies[form] if opening else ""
         )
+        return printer(page) if form == "pdf" else page.encode()
+
+    contents, troubles = dict[str, bytes](), []
+    for form in plan.formats:
         try:
-            contents[form] = printer(page) if form == "pdf" else page.encode()
+            contents[form] = written(form)
         except PdfUnavailable as error:
             troubles.append(str(error))
         except Exception as error:
-            troubles.append(f"No PDF was written: {described(error)}. Use `--format html` meanwhile.")
-    return Built(contents | {"json": results_file.encoded(results)}, computed, tuple(troubles))
+            troubles.append(f"No {form.upper()} was written: {described(error)}.")
+    return Built({**contents, "json": results_file.encoded(results)}, computed, tuple(troubles))
 
 
-def _run(job: Job, task: Task, done: Mapping[str, Composed], computed: dict[str, bytes]) -> tuple[Composed, _Rendered]:
+def _document(
+    plan: Plan, sections: list[Section], opening: _Rendered | None, provenance: Mapping[str, Any], now: datetime
+) -> Document:
+    heading, notices = plan.heading, tuple(text for source in plan.sources.values() for text in source["notices"])
+    back = appendix(sections, provenance) if plan.formats else ()
+    front = heading.title, heading.subtitle, heading.author, heading.group, conventions().long_date(now), plan.paper
+    return Document(
+        *front, tuple(sections), back, notices, heading.footer, _period_line(plan), opening.section if opening else None
+    )
+
+
+def _run(
+    job: Job,
+    task: Task,
+    done: Mapping[str, Composed],
+    computed: dict[str, bytes],
+    render: Callable[[Section], _Rendered],
+) -> tuple[Composed, _Rendered]:
     options, table, plan = task.options, task.table, job.plan
     context = Context(
         {name: Variable(name, column.label, column.unit) for name, column in table.columns.items()},
@@ -121,31 +134,35 @@ def _run(job: Job, task: Task, done: Mapping[str, Composed], computed: dict[str,
             result = _compute(task)
             computed[task.name] = stored_results.pack(result)
         composed = compose(options, result, context)
-        return composed, _render(composed.section, plan)
+        return composed, render(composed.section)
     except Exception as error:
         composed = compose(options, Result.failed(Rows.of(table), described(error)), context)
-        return composed, _render(composed.section, plan)
+        return composed, render(composed.section)
 
 
 def _compute(task: Task) -> Result:
     options, table = task.options, task.table
     # Had it applied to every group of a batch, the run would not have started.
     if objection := next(options.objections(table), None):
-        facts = {"message": objection.message, "remedy": objection.remedy}
+        # An objection may quote a row or a subject.
+        facts = {"message": objection.message, "remedy": objection.remedy} if table.identifies else {}
         return Result(Rows.of(table), facts=facts, status="failed", reason="objection")
-    return part(options.type, "compute").compute(options, table, Streams(options.seed, (task.name, *task.group)))
+    result = part(options.type, "compute").compute(options, table, Streams(options.seed, (task.name, *task.group)))
+    return result if task.keeps_rows else replace(result, by_row={})
 
 
-def _render(section: Section, plan: Plan) -> _Rendered:
-    shown = section.brief if plan.brief and section.brief is not None else section.blocks
-    return _Rendered(section, render_blocks(shown, plan.formats))
+def _render(plan: Plan, pictures: Pictures, section: Section) -> _Rendered:
+    section = replace(section, blocks=section.brief) if plan.brief and section.brief is not None else section
+    return _Rendered(
+        section, render_blocks(section.blocks, [form for form in plan.formats if form in ("html", "pdf")], pictures)
+    )
 
 
 def _period_line(plan: Plan) -> str:
     if not plan.past:
         return ""
     period = plan.past.period
-    first, last = (f"{day.day} {day:%B %Y}" for day in (period.start, period.last))
+    first, last = map(conventions().long_date, (period.start, period.last))
     return first if period.unit == "day" else term("period", name=period.name, first=first, last=last)
 
 

@@ -35,7 +35,7 @@ class Cluster:
             import distributed
         except ImportError:
             raise InputError(
-                Problem("`--dask` needs dask.distributed.", "Install reportgen with its `dask` extra.")
+                Problem("`--dask` needs dask.distributed.", "Install it with: pip install 'reportgen[dask]'")
             ) from None
         self._distributed: Any = distributed
         try:

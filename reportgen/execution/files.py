@@ -8,11 +8,16 @@ import shutil
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
+from typing import get_args
 
 from reportgen.problems import InputError, Problem
+from reportgen.spec.fields import Format
 
 OUTDATED = "outdated.d"
 """Group files are named without a dot, so no group can take this name."""
+ENDINGS = {"svg": "figures"}
+"""The figures go in a folder of their own."""
+_FIGURE = "figure-[0-9]*.svg"
 
 
 def _refusal(error: OSError, path: Path) -> InputError:
@@ -67,6 +72,25 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
+def as_files(paths: Mapping[str, Path], contents: Mapping[str, bytes]) -> dict[Path, bytes]:
+    """Both are by format. The figures travel together, as JSON."""
+    files = {paths[form]: content for form, content in contents.items() if form != "svg"}
+    figures: list[str] = json.loads(contents.get("svg", b"[]"))
+    return files | {paths["svg"] / f"figure-{number:02}.svg": text.encode() for number, text in enumerate(figures, 1)}
+
+
+def write_report(paths: Mapping[str, Path], contents: Mapping[str, bytes]) -> None:
+    files = as_files(paths, contents)
+    try:
+        if "svg" in contents:
+            paths["svg"].mkdir(exist_ok=True)
+        write_together(files)
+        for left_over in set(paths["svg"].glob(_FIGURE)) - files.keys() if "svg" in contents else ():
+            left_over.unlink()
+    except OSError as error:
+        raise _refusal(error, paths["svg"]) from None
+
+
 def holds(path: Path, content: bytes) -> bool:
     try:
         return path.stat().st_size == len(content) and path.read_bytes() == content
@@ -83,7 +107,10 @@ def retire_others(folder: Path, current: Collection[str]) -> list[str]:
         try:
             (folder / OUTDATED).mkdir(exist_ok=True)
             # The results go last, since they are what marks the others as ours.
-            for path in filter(Path.exists, (results.with_suffix(".html"), results.with_suffix(".pdf"), results)):
+            others = (results.with_suffix(f".{ENDINGS.get(form, form)}") for form in get_args(Format))
+            for path in filter(Path.exists, (*others, results)):
+                if path.is_dir():
+                    shutil.rmtree(folder / OUTDATED / path.name, ignore_errors=True)
                 path.replace(folder / OUTDATED / path.name)
         except OSError as error:
             raise _refusal(error, folder / OUTDATED) from None

@@ -10,8 +10,10 @@ from reportgen.analyses.catalogue import OPTION_MODELS
 from reportgen.data.loading import load_data
 from reportgen.data.names import folded, tidy
 from reportgen.execution.cache import Cache
+from reportgen.execution.files import ENDINGS
 from reportgen.period import Period
 from reportgen.plan.planner import Earlier, Group, Planner
+from reportgen.plan.themes import read_theme
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
 from reportgen.spec.fields import Format
@@ -50,7 +52,7 @@ class Prepared:
 
     def files(self, group: Group) -> dict[str, Path]:
         stem = self.group_folder / group.file if group.values else self.group_folder
-        return {form: Path(f"{stem}.{form}") for form in (*self.planner.formats, "json")}
+        return {form: Path(f"{stem}.{ENDINGS.get(form, form)}") for form in (*self.planner.formats, "json")}
 
     def is_selected(self, group: Group) -> bool:
         values = {folded(key): value for key, value in group.values.items()}
@@ -103,10 +105,16 @@ def prepare_source(source: Source, request: Request) -> Prepared:
     overrides = {name: value for name, value in request.params.items() if name in declared}
     loaded = load_data(spec, request.frames, {**settings.params, **overrides}, request.period)
     problems += loaded.problems
+    theme = read_theme(spec, problems)
     try:
         formats, period = settings.output.formats if request.formats is None else request.formats, request.period
         planner = Planner(
-            spec, loaded, overrides, formats, request.earlier(source, period) if request.earlier and period else {}
+            spec,
+            loaded,
+            overrides,
+            formats,
+            theme,
+            request.earlier(source, period) if request.earlier and period else {},
         )
         folder = request.out or source.folder / Path(settings.output.dir).expanduser()
         prepared = Prepared(spec, planner, folder / period.name if period else folder, request)

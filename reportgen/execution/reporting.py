@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.compare.summary import summarise
-from reportgen.execution.files import holds, retire_others, sole_use, write_together
+from reportgen.execution.files import as_files, holds, retire_others, sole_use, write_report
 from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
@@ -32,7 +32,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Report:
+class Written:
     """Of one spec. For a batch, `results` and `files` are the overview's, and the problems those of every group."""
 
     results: dict[str, Any]
@@ -57,14 +57,14 @@ class _Progress:
     results: dict[str, Any] = field(default_factory=dict)
     retired: list[str] = field(default_factory=list)
 
-    def report(self) -> Report:
+    def report(self) -> Written:
         groups = tuple(
             self.outcomes[group.file] for group in self.prepared.planner.groups if group.file in self.outcomes
         )
         outcomes = (*groups, self.outcomes[""])
         failures = tuple(dict.fromkeys(problem for each in outcomes for problem in each.failures))
         unanswered = tuple(problem for each in outcomes for problem in each.unanswered)
-        return Report(
+        return Written(
             self.results, self.outcomes[""].files, failures, unanswered, self.outcomes[""], groups, tuple(self.retired)
         )
 
@@ -75,7 +75,7 @@ def count_reports(everything: Sequence[Prepared]) -> int:
 
 def make_reports(
     everything: Sequence[Prepared], executor: Executor, tell: Callable[[Outcome], None] = lambda _: None
-) -> list[Report]:
+) -> list[Written]:
     """Raises InputError if a file cannot be written."""
     progress = [_Progress(prepared) for prepared in everything]
     batches = [each for each in progress if each.prepared.planner.batch]
@@ -127,7 +127,7 @@ class _Run:
         with ExitStack() as stack:
             if not group.values:
                 stack.enter_context(sole_use(prepared.folder))
-            write_together({files[form]: content for form, content in built.contents.items()})
+            write_report(files, built.contents)
         results = json.loads(built.contents["json"]) if files else {"analyses": {}}
         if group.values:
             _summarise(progress, group, results, files)
@@ -162,7 +162,7 @@ class _Run:
 def _adopt(progress: _Progress, group: Group, reuse: Reuse, on_disk: bool = True) -> None:
     """A group that is not built in this run stays on the overview if the files that it has are up to date."""
     contents, files = reuse.files(touch=False), progress.prepared.files(group)
-    if contents and (not on_disk or all(holds(files[form], content) for form, content in contents.items())):
+    if contents and (not on_disk or all(holds(*each) for each in as_files(files, contents).items())):
         _summarise(progress, group, json.loads(contents["json"]), files)
 
 

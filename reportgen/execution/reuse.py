@@ -19,7 +19,7 @@ _CHANGES = {
     "sources": "the data source changed",
     "wording": "titles, labels, notes or parameters changed",
     "layout": "the paper, detail or time stamp changed",
-    "templates": "a template changed",
+    "templates": "a template or the theme changed",
     "groups": "a group changed",
     "past": "the period or its history changed",
 }

@@ -2,11 +2,13 @@
 
 import hashlib
 import platform
+import sys
 from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from reportgen.analyses.catalogue import foreign_type
 from reportgen.resources import PACKAGE, TEMPLATES
 from reportgen.version import __version__
 
@@ -34,6 +36,16 @@ def versions() -> dict[str, str]:
 @cache
 def own_source() -> str:
     return _files_digest(PACKAGE, PACKAGE.rglob("*.py"))
+
+
+@cache
+def foreign_source(kind: str) -> str:
+    """Of a type of analysis from another package."""
+    if not (module := foreign_type(kind)):
+        return ""
+    file = Path(module.__file__ or "")
+    top = Path(sys.modules[module.__name__.partition(".")[0]].__file__ or file)
+    return _files_digest(top.parent, top.parent.rglob("*.py") if top.name == "__init__.py" else [file])
 
 
 @cache

@@ -14,13 +14,15 @@ from reportgen.data.names import folded
 from reportgen.data.periods import Timeline, cut
 from reportgen.data.selection import Split, kept_count, select, split
 from reportgen.data.stored import Stored, View
+from reportgen.document.theme import Theme
 from reportgen.period import sql_params
 from reportgen.plan.file_names import file_names
 from reportgen.plan.past import period_words, revised_periods, span_of
 from reportgen.plan.tasks import Heading, Past, Plan, Task
 from reportgen.problems import InputError, Problem, quoted, suggestion
+from reportgen.spec.analysis import Analysis
 from reportgen.spec.fields import Format
-from reportgen.spec.model import MAX_REPORTS, Analysis, Spec, companion_key, group_key
+from reportgen.spec.model import MAX_REPORTS, Spec, companion_key, group_key
 from reportgen.spec.placeholders import filled
 from reportgen.table import Table
 from reportgen.variable import Variable
@@ -49,11 +51,18 @@ class Group:
 
 class Planner:
     def __init__(
-        self, spec: Spec, loaded: Loaded, overrides: Mapping[str, str], formats: tuple[Format, ...], earlier: Earlier
+        self,
+        spec: Spec,
+        loaded: Loaded,
+        overrides: Mapping[str, str],
+        formats: tuple[Format, ...],
+        theme: Theme,
+        earlier: Earlier,
     ) -> None:
         self.spec, self._loaded, self.stored, self.formats = spec, loaded, loaded.stored, formats
         self.batch, self.period, self._earlier = spec.settings.batch, loaded.period, earlier
         self.whole = Group(params={**spec.settings.params, **overrides})
+        self._theme, self._identifies = theme, spec.settings.output.identify
         self._views: dict[str, tuple[dict[str, str], View]] = {}
         self._splits: dict[str, Split] = {}
         self._times_used: dict[str, NDArray[np.int32]] = {}
@@ -213,20 +222,28 @@ class Planner:
             if not needed and (group.values or (self.batch and self.batch.each)):
                 continue
             view = self._view(name, group.params)
-            own, sources[name] = select(stored, view, self._rows_of(name, group, view), wanted)
+            own, sources[name] = select(stored, view, self._rows_of(name, group, view), wanted, self._identifies)
             tables |= own
         for name, query in self._loaded.queries.items():
             if any(each.data == name for each in wanted.values()) and query.inputs.keys() <= tables.keys():
                 self._require(name, query.params, params := self._with_period(name, group.params))
                 stored = load_query(self.spec, self._loaded, name, tables, params)
-                own, sources[name] = select(stored, self._checked_view(stored, params, cuts=False), None, wanted)
+                own, sources[name] = select(
+                    stored, self._checked_view(stored, params, cuts=False), None, wanted, self._identifies
+                )
                 tables |= own
         for name, own_keys in companions.items():
             # Where a companion could not be read, that problem has been reported, and the analysis is not run.
             if (table := tables.pop(name, None)) and tables.keys() >= set(own_keys.values()):
                 tables[name] = replace(table, companions={option: tables[key] for option, key in own_keys.items()})
         tasks = tuple(
-            Task(name, options, tables.get(name, Table()), values)
+            Task(
+                name,
+                options,
+                tables.get(name, Table()),
+                values,
+                "xlsx" in self.formats and (self._identifies or options.type == "table"),
+            )
             for name, options in analyses.items()
             if name in tables or not options.reads_data
         )
@@ -240,6 +257,7 @@ class Planner:
             batch,
             group.params,
             self.formats,
+            self._theme,
             settings.output.paper,
             settings.output.detail == "brief",
             stamp,
@@ -265,15 +283,14 @@ class Planner:
             "params": {name: f"each {name}" for name in sorted(settings.param_names)} | dict(group.params),
             "period": period_words(self.period),
         }
-        title, subtitle, author = (
-            filled(text, values) for text in (settings.title, settings.subtitle, settings.author)
-        )
+        texts = settings.title, settings.subtitle, settings.author, settings.output.theme.footer
+        title, subtitle, author, footer = (filled(text, values) for text in texts)
         words = self.spec.name.replace("_", " ")
         named = self.batch and self.batch.by
         described = (
             ", ".join(f"{self.label(key)}: {value}" for key, value in group.values.items()) if named else group.name
         )
-        return Heading(title or words[:1].upper() + words[1:], subtitle, author, described, values)
+        return Heading(title or words[:1].upper() + words[1:], subtitle, author, footer, described, values)
 
     def objections(self, group: Group) -> Iterator[Problem]:
         for task in self.plan(group).tasks:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from reportgen.document.theme import Theme
 from reportgen.period import Period
-from reportgen.plan.fingerprints import digest, software, templates
+from reportgen.plan.fingerprints import digest, foreign_source, software, templates
+from reportgen.spec.analysis import Analysis
 from reportgen.spec.fields import Format
-from reportgen.spec.model import Analysis
 from reportgen.table import Table
 
 # Options that change what is said about a result, but not the result.
@@ -21,12 +22,18 @@ class Task:
     options: Analysis
     table: Table
     group: tuple[str, ...]
+    keeps_rows: bool
+    """Whether the result's values for each row are wanted."""
 
     @cached_property
     def parts(self) -> dict[str, str]:
         """Everything that the result depends on, kept apart so that a change can be named."""
-        options = self.name, self.group, self.options.model_dump_json(exclude=_WORDING)
-        return {"options": digest(options), "data": self.table.digest, "software": software()}
+        options = self.name, self.group, self.keeps_rows, self.options.model_dump_json(exclude=_WORDING)
+        return {
+            "options": digest(options),
+            "data": self.table.digest,
+            "software": software() + foreign_source(self.options.type),
+        }
 
     @property
     def key(self) -> str:
@@ -38,6 +45,7 @@ class Heading:
     title: str
     subtitle: str
     author: str
+    footer: str
     group: str
     """Which group the report is about, in words."""
     values: Mapping[str, Mapping[str, str]]
@@ -64,6 +72,7 @@ class Plan:
     batch: Mapping[str, str] | None
     params: Mapping[str, str]
     formats: tuple[Format, ...]
+    theme: Theme
     paper: str
     brief: bool
     epoch: int | None
@@ -91,7 +100,7 @@ class Plan:
             "sources": digest(self.sources),
             "wording": digest((self.heading, words, self.batch, self.params)),
             "layout": digest((self.paper, self.brief, self.epoch)),
-            "templates": templates(),
+            "templates": templates() + self.theme.digest,
             "software": software(),
             "groups": digest(self.overview),
             "past": digest(self.past),

@@ -3,18 +3,20 @@
 import base64
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
+from string import Template
 from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from reportgen.charts.drawing import draw
+from reportgen.colours import tint
 from reportgen.document import blocks, markdown, paging
 from reportgen.document.templating import environment
+from reportgen.document.theme import Theme, current_theme
 from reportgen.document.wording import term
 from reportgen.render.fonts import font_faces
-from reportgen.render.pictures import data_url
+from reportgen.render.pictures import Pictures
 from reportgen.resources import TEMPLATES
 
 _PIXELS_PER_MM = 96 / 25.4
@@ -23,6 +25,7 @@ _HALF_PAGE = 85
 
 def render_page(document: blocks.Document, bodies: Sequence[str], form: str, changes: str) -> str:
     """The HTML to save, or to print as PDF. `bodies` and `changes` are the sections' blocks, rendered for that."""
+    theme = current_theme()
     sortable = any(isinstance(block, blocks.GroupTable) for each in document.sections for block in each.blocks)
     sections = [
         {
@@ -52,22 +55,24 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str, cha
             paper=document.paper,
             sections=sections,
             findings=[entry for entry, each in zip(sections, document.sections, strict=True) if each.is_finding],
-            appendix=Markup(render_blocks(document.appendix, [form])[form]),
-            styles=_styles(form),
+            appendix=Markup(render_blocks(document.appendix, [form], Pictures(()))[form]),
+            styles=_styles(form, theme),
+            logo=theme.logo
+            and Markup(f"data:{theme.logo.media_type};base64,{base64.b64encode(theme.logo.content).decode()}"),
+            footer=document.footer,
             term=term,
         )
     )
 
 
-def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str]) -> dict[str, str]:
+def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str], pictures: Pictures) -> dict[str, str]:
     """For each format, since they differ in how pictures are encoded."""
     pieces: dict[str, list[str]] = {form: [] for form in forms}
     for block in content if forms else ():
         if isinstance(block, blocks.Figures):
-            drawn = [(figure, draw(figure.chart)) for figure in block.figures]
             for form in forms:
                 pieces[form].append(
-                    _macros().figures([_figure(each, data_url(pixels, form)) for each, pixels in drawn])
+                    _macros().figures([_figure(each, pictures.data_url(each.chart, form)) for each in block.figures])
                 )
         elif isinstance(block, blocks.GroupTable):
             for form in forms:
@@ -79,8 +84,12 @@ def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str]) -> dict
     return {form: "\n".join(pieces[form]) for form in forms}
 
 
-@cache
 def _macros() -> Any:
+    return _macros_of(current_theme())
+
+
+@lru_cache(maxsize=8)
+def _macros_of(theme: Theme) -> Any:
     return environment().get_template("blocks.html.j2").make_module({"term": term})
 
 
@@ -154,9 +163,14 @@ def _figure(figure: blocks.Figure, source: str) -> dict[str, Any]:
     }
 
 
-@cache
-def _styles(form: str) -> Mapping[str, Markup]:
-    styles = {name: (TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("report", "print", "screen")}
+@lru_cache(maxsize=8)
+def _styles(form: str, theme: Theme) -> Mapping[str, Markup]:
+    sheets = {name: (TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("report", "print", "screen")}
+    styles = {
+        name: Template(text).substitute(accent=theme.accent, pale=tint(theme.accent, 0.07))
+        for name, text in sheets.items()
+    }
+    styles["own"] = theme.css.replace("</", "<\\/")
     # Browsers slant a font by themselves, and the PDF's printer loads its own fonts once for all reports.
     styles["screen"] = styles["screen"] + font_faces(italic=False) if form == "html" else ""
     return {name: Markup(text) for name, text in styles.items()}

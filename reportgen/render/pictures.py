@@ -2,10 +2,13 @@
 
 import base64
 import io
-from collections.abc import Callable
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image
+
+from reportgen.charts.plot import Chart
+from reportgen.document.theme import current_theme
 
 
 def _png(pixels: Image.Image, file: io.BytesIO) -> None:
@@ -23,13 +26,33 @@ def _jpeg(pixels: Image.Image, file: io.BytesIO) -> None:
     pixels.save(file, "JPEG", quality=88, subsampling=0, optimize=True)
 
 
-_ENCODERS: dict[str, tuple[str, Callable[[Image.Image, io.BytesIO], None]]] = {
-    "html": ("png", _png),
-    "pdf": ("jpeg", _jpeg),
-}
+_ENCODERS = {"png": _png, "jpeg": _jpeg}
+_KINDS = {"html": "png", "docx": "png", "pdf": "jpeg"}
 
 
-def data_url(pixels: Image.Image, form: str) -> str:
-    kind, encode = _ENCODERS[form]
-    encode(pixels, file := io.BytesIO())
-    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"
+class Pictures:
+    """Draws each of a report's charts once, for all the formats that need it."""
+
+    def __init__(self, forms: Iterable[str]) -> None:
+        self._kinds = {_KINDS[form] for form in forms if form in _KINDS}
+        self._drawn: dict[int, tuple[Chart, dict[str, bytes]]] = {}
+
+    def encoded(self, chart: Chart, kind: str) -> bytes:
+        if kind == "svg":
+            from reportgen.charts.vector import as_svg
+
+            return as_svg(chart, current_theme().accent)
+        if id(chart) not in self._drawn:
+            from reportgen.charts.canvas import PixelCanvas
+            from reportgen.charts.drawing import draw
+
+            draw(chart, current_theme().accent, canvas := PixelCanvas(chart.width, chart.height))
+            pixels, files = canvas.pixels(), {each: io.BytesIO() for each in self._kinds}
+            for each, file in files.items():
+                _ENCODERS[each](pixels, file)
+            # With the chart itself, whose id would otherwise be free for another.
+            self._drawn[id(chart)] = chart, {each: file.getvalue() for each, file in files.items()}
+        return self._drawn[id(chart)][1][kind]
+
+    def data_url(self, chart: Chart, form: str) -> str:
+        return f"data:image/{_KINDS[form]};base64,{base64.b64encode(self.encoded(chart, _KINDS[form])).decode()}"

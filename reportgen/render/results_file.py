@@ -9,6 +9,7 @@ from typing import Any
 from reportgen.analyses.composer import Composed
 from reportgen.document import blocks
 from reportgen.document.markdown import plain_paragraphs
+from reportgen.document.wording import term
 from reportgen.period import Period
 from reportgen.problems import InputError, Problem
 
@@ -74,6 +75,29 @@ def read_results(path: Path) -> dict[str, Any]:
     return results
 
 
+def trust_of(entry: Mapping[str, Any]) -> str:
+    return entry["verdict"] or "unchecked" if entry["status"] == "ok" else entry["status"]
+
+
+def findings_of(results: Mapping[str, Any]) -> list[dict[str, str]]:
+    """As the first page lists them."""
+    entries = [
+        *filter(None, [results.get("groups")]),
+        *results.get("comparisons", {}).values(),
+        *results.get("analyses", {}).values(),
+    ]
+    return [
+        {
+            "trust": trust_of(each),
+            "mark": term(f"trust_{trust_of(each)}"),
+            "title": each["title"],
+            "headline": each["headline"],
+        }
+        for each in entries
+        if each["is_finding"]
+    ]
+
+
 def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
     result, section = composed.result, composed.section
     dropped = [
@@ -116,7 +140,7 @@ def analysis_entry(kind: str, composed: Composed) -> dict[str, Any]:
                 "name": each.name,
                 "verdict": each.verdict,
                 "message": composed.check_messages[each.name],
-                "rows": list(each.rows),
+                "rows": list(filter(None, each.rows)),
             }
             for each in result.checks
         ],

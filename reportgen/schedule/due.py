@@ -1,7 +1,6 @@
 """Which periods a tick has to build, given what the history says has been tried."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
@@ -9,7 +8,7 @@ from itertools import islice, takewhile
 from reportgen.period import Period
 from reportgen.schedule.history import Row
 from reportgen.schedule.scheduled import Scheduled
-from reportgen.spec.finding import matching_files
+from reportgen.spec.finding import stamp_of
 
 _FIRST_WAIT = timedelta(minutes=15)
 _MOST_SKIPPED = 1000
@@ -31,7 +30,7 @@ def agenda(spec: Scheduled, runs: Sequence[Row], now: datetime) -> Agenda:
     first = min((period for period in attempts if period.unit == spec.schedule.unit), default=None)
     passed = (slot.period for slot in spec.timetable.passed(now))
     owed = takewhile(lambda period: period >= first, passed) if first else islice(passed, 1)
-    recent, inputs = list(islice(owed, spec.schedule.catch_up + 1)), inputs_of(spec)
+    recent, inputs = list(islice(owed, spec.schedule.catch_up + 1)), stamp_of(spec.source)
     triggers = (
         (period, _trigger(attempts.get(period, []), spec.schedule.retries, now, inputs)) for period in reversed(recent)
     )
@@ -50,18 +49,3 @@ def _trigger(attempts: Sequence[Row], retries: int, now: datetime, inputs: str) 
     if timed < retries and (last["status"] == "interrupted" or now >= datetime.fromisoformat(last["started"]) + wait):
         return "retry"
     return "change" if early < retries and last["inputs"] != inputs else None
-
-
-def inputs_of(spec: Scheduled) -> str:
-    """Changes when the spec or one of its files is saved."""
-
-    def stamps() -> Iterator[object]:
-        for dataset in spec.settings.datasets.values():
-            if isinstance(pattern := dataset.get("path") if isinstance(dataset, dict) else dataset, str):
-                files = (
-                    path for path in matching_files(spec.source.folder, pattern.replace("\\", "/")) if path.exists()
-                )
-                yield [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
-        yield [path.stat().st_mtime_ns for path in (spec.source.path, *spec.source.bases) if path]
-
-    return hashlib.sha256(repr(list(stamps())).encode()).hexdigest()

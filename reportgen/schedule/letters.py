@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from reportgen.document.templating import environment
-from reportgen.document.wording import Wording, term
+from reportgen.document.wording import Wording
+from reportgen.render.results_file import findings_of
 
 _MOST_FAILURES = 20
 
@@ -20,23 +21,14 @@ class Letter:
 
 def _letter(subject: str, paragraphs: Sequence[str], findings: Sequence[Mapping[str, Any]], is_failure: bool) -> Letter:
     lines = [f"[{each['mark']}] {each['title']}\n{each['headline']}" for each in findings]
-    html = environment().get_template("mail.html.j2").render(subject=subject, paragraphs=paragraphs, findings=findings)
+    html = (
+        environment().get_template("findings.html.j2").render(title=subject, paragraphs=paragraphs, findings=findings)
+    )
     return Letter(subject, "\n\n".join([subject, *paragraphs, *lines]) + "\n", html, is_failure)
 
 
 def report_letter(results: Mapping[str, Any]) -> Letter:
-    entries = [
-        *filter(None, [results.get("groups")]),
-        *results.get("comparisons", {}).values(),
-        *results["analyses"].values(),
-    ]
-    findings = []
-    for entry in (each for each in entries if each["is_finding"]):
-        trust = entry["verdict"] or "unchecked" if entry["status"] == "ok" else entry["status"]
-        findings.append(
-            {"trust": trust, "mark": term(f"trust_{trust}"), "title": entry["title"], "headline": entry["headline"]}
-        )
-    words = Wording("mail", {})
+    findings, words = findings_of(results), Wording("mail", {})
     subject = words.say("subject", results=results, trusts=[each["trust"] for each in findings])
     notices = [text for source in results["provenance"]["sources"].values() for text in source["notices"]]
     return _letter(subject, words.paragraphs("opening", results=results, notices=notices), findings, False)

@@ -7,13 +7,13 @@ from typing import Any
 
 from reportgen.compare.keynotes import keynotes
 from reportgen.execution.preparation import Prepared
-from reportgen.execution.reporting import Outcome, Report
+from reportgen.execution.reporting import Outcome, Written
 from reportgen.plan.fingerprints import digest
 from reportgen.plan.planner import Group
 from reportgen.schedule.history import History, packed
 
 
-def record(history: History, run: int, prepared: Prepared, report: Report, seconds: float) -> str:
+def record(history: History, run: int, prepared: Prepared, report: Written, seconds: float) -> str:
     """Returns the run's status."""
     planner, status = prepared.planner, "done" if not report.failures else "partial" if report.files else "failed"
     groups = {group.key: group for group in planner.groups}
@@ -34,8 +34,7 @@ def _add(
 ) -> None:
     home = prepared.spec.source.folder.resolve()
     files = {}
-    for form, path in outcome.files.items():
-        path = path.resolve()
+    for form, path in ((form, path.resolve()) for form, path in outcome.files.items() if path.is_file()):
         place = path.relative_to(home) if path.is_relative_to(home) else path
         files[form] = {"path": place.as_posix(), "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
     history.add(
@@ -52,7 +51,7 @@ def _add(
     )
 
 
-def _fingerprints(prepared: Prepared, report: Report) -> str:
+def _fingerprints(prepared: Prepared, report: Written) -> str:
     provenance = report.results.get("provenance", {})
     sources: Sequence[Mapping[str, Any]] = list(provenance.get("sources", {}).values())
     options = [each.model_dump_json() for each in prepared.spec.analyses.values()]

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from reportgen.period import Period
 from reportgen.problems import InputError, Problem
-from reportgen.schedule.due import agenda, inputs_of
+from reportgen.schedule.due import agenda
 from reportgen.schedule.history import History, Row, open_history, sole_run
 from reportgen.schedule.routing import Router
 from reportgen.schedule.scheduled import Scheduled
+from reportgen.spec.finding import stamp_of
 from reportgen.spec.model import Settings, group_name
 from reportgen.spec.source import Source
 
 if TYPE_CHECKING:
     from reportgen.execution.jobs import Executor
     from reportgen.execution.preparation import Prepared
-    from reportgen.execution.reporting import Report
+    from reportgen.execution.reporting import Written
 
 _MOST_NAMED = 5
 _TROUBLED = ("failed", "partial", "pending", "held", "refused", "uncertain", "abandoned")
@@ -57,7 +58,7 @@ def tick(spec: Scheduled, now: datetime, executor_for: Callable[["Prepared"], "E
                 )
             for period, trigger in todo.build:
                 run = history.add_run(
-                    period, trigger=trigger, started=now.isoformat(), status="running", inputs=inputs_of(spec)
+                    period, trigger=trigger, started=now.isoformat(), status="running", inputs=stamp_of(source)
                 )
                 yield _build(history, run, source, period, executor_for)
             yield from _deliver(history, source, spec.settings, now)
@@ -157,7 +158,7 @@ def require_deliveries(everything: Sequence["Prepared"]) -> None:
         raise InputError(everything[0].spec.source.problem((), "There is nobody to deliver to.", "Add `deliver:`."))
 
 
-def finish_by_hand(prepared: "Prepared", report: "Report", seconds: float, deliver: bool) -> list[Event]:
+def finish_by_hand(prepared: "Prepared", report: "Written", seconds: float, deliver: bool) -> list[Event]:
     """A period built as the spec has it enters the history. One built with other data or parameters is a trial."""
     from reportgen.schedule.recording import record
 

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.problems import Problem, listed, nearest, quoted, suggestion
-from reportgen.spec.model import Analysis, Dataset, Settings, Spec
+from reportgen.spec.analysis import Analysis
+from reportgen.spec.dataset import Dataset
+from reportgen.spec.model import Settings, Spec
 from reportgen.spec.source import Source
 from reportgen.spec.validation import validate
 

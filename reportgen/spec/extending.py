@@ -54,6 +54,8 @@ def _rebased(content: Mapping[str, Any], folder: str) -> dict[str, Any]:
         }
     if "output" in content:
         rebased["output"] = moved(content["output"], "dir")
+        if isinstance(output := rebased["output"], Mapping) and "theme" in output:
+            rebased["output"] = {**output, "theme": moved(moved(moved(output["theme"], "logo"), "css"), "templates")}
     return rebased
 
 

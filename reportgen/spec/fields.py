@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -55,6 +56,18 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def _path(value: Any) -> Any:
+    """Forward slashes work on every system, so a spec written on Windows runs anywhere."""
+    if "\0" in str(value):
+        raise ValueError("holds a null character")
+    return str(value).replace("\\", "/") if isinstance(value, str | Path) else value
+
+
+RelativePath = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
+Sql = Annotated[str, Field(min_length=1)]
+Param = Annotated[
+    str, BeforeValidator(lambda value: value if value is None or isinstance(value, Mapping | list) else str(value))
+]
 Line = Annotated[str, AfterValidator(one_line)]
 Name = Annotated[str, AfterValidator(one_line), Field(min_length=1)]
 Many = Annotated[tuple[_Item, ...], BeforeValidator(_as_list)]
@@ -63,5 +76,5 @@ Number = Annotated[float, Field(ge=-1e100, le=1e100)]
 Size = Annotated[float, Field(gt=0, le=1e100)]
 Confidence = Annotated[float, Field(gt=0.5, lt=1)]
 Seed = Annotated[int, Field(ge=0)]
-Format = Literal["html", "pdf"]
+Format = Literal["html", "pdf", "docx", "xlsx", "svg"]
 Alternative = Literal["two-sided", "greater", "less"]

@@ -1,8 +1,10 @@
 """From the paths and dicts that a call names to the specs in them, and from a spec's patterns to its files."""
 
 import glob
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,3 +50,22 @@ def matching_files(folder: Path, written: str) -> list[Path]:
     matches = (folder / pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))
     files = [each for each in matches if each.is_file() and not each.name.startswith(("~$", "."))]
     return sorted(files, key=lambda each: natural_key(each.as_posix())) or [folder / pattern]
+
+
+def stamp_of(source: Source) -> str:
+    """Changes when the spec or a file that it names is saved. The spec need not be valid."""
+
+    def inside(content: Any, key: str) -> Any:
+        return content.get(key) if isinstance(content, Mapping) else None
+
+    datasets, theme = source.content.get("datasets"), inside(source.content.get("output"), "theme")
+    patterns = [inside(each, "path") or each for each in datasets.values()] if isinstance(datasets, Mapping) else []
+    patterns += [inside(theme, "logo"), inside(theme, "css"), (own := inside(theme, "templates")) and f"{own}/**/*"]
+    written = (each.replace("\\", "/") for each in patterns if isinstance(each, str) and each.isprintable())
+    stamps = []
+    for path in filter(
+        None, (source.path, *source.bases, *(file for each in written for file in matching_files(source.folder, each)))
+    ):
+        with suppress(OSError):
+            stamps.append((path.name, (status := path.stat()).st_size, status.st_mtime_ns))
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()

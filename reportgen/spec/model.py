@@ -1,155 +1,33 @@
-"""What a spec says, apart from the options of each type of analysis."""
+"""A whole spec, and its top level."""
 
-import codecs
 import json
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import Field
 
 from reportgen.period import SQL_NAMES
-from reportgen.spec.fields import Confidence, Distinct, Format, Line, Many, Name, Objection, Options, Seed
+from reportgen.spec.analysis import AddressColumns, Analysis
+from reportgen.spec.dataset import Dataset
+from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Param, RelativePath, Seed
+from reportgen.spec.output import Output
 from reportgen.spec.placeholders import PERIOD_WORDS, placeholder_mistakes
 from reportgen.spec.scheduling import Delivery, Schedule
 from reportgen.spec.source import KeyPath, Source
 
-if TYPE_CHECKING:
-    from reportgen.table import Table
-
-
-def _delimiter(text: str) -> str:
-    text = "\t" if text in ("tab", "\\t") else text
-    if len(text) != 1 or not text.isascii() or text in '"\r\n\0':
-        raise ValueError("must be one character, or `tab`")
-    return text
-
-
-def _encoding(name: str) -> str:
-    try:
-        "".encode(name)
-    except (LookupError, ValueError):
-        raise ValueError("is not a known encoding. Try utf-8, utf-16 or cp1252") from None
-    return codecs.lookup(name).name
-
-
-def _header(value: Any) -> int:
-    text = str(value).lower()
-    if text in ("false", "no", "true", "yes"):
-        return int(text in ("true", "yes"))
-    if not text.isdecimal() or int(text) < 1:
-        raise ValueError("must be a line number from 1, or false")
-    return int(text)
-
-
-def _path(value: Any) -> Any:
-    """Forward slashes work on every system, so a spec written on Windows runs anywhere."""
-    if "\0" in str(value):
-        raise ValueError("holds a null character")
-    return str(value).replace("\\", "/") if isinstance(value, str | Path) else value
-
-
-RelativePath = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
-Sql = Annotated[str, Field(min_length=1)]
-Param = Annotated[
-    str, BeforeValidator(lambda value: value if value is None or isinstance(value, Mapping | list) else str(value))
-]
-NO_HEADER = 0
 MAX_REPORTS = 20_000
 
 
-class ColumnOptions(Options):
-    label: Line = ""
-    unit: Line = ""
-    type: Literal["number", "category", "date"] | None = None
-    levels: Distinct[Name] = ()
-    missing: Many[Line] = ()
-
-    def conflicts(self) -> Iterator[Objection]:
-        if self.levels and self.type not in (None, "category"):
-            yield Objection(("levels",), f"A {self.type} column has no levels.", "Remove `levels` or `type`.")
-
-
-class Stack(Options):
-    columns: Annotated[Distinct[Name], Field(min_length=1)]
-    names: Name = "name"
-    values: Name = "value"
-
-
-def _seconds(value: Any) -> float:
-    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(h|hours?|d|days?|w|weeks?)?", str(value).strip().lower())
-    if not match:
-        raise ValueError("must be a length of time, such as 36h, 7d or 2 weeks")
-    return float(match[1]) * 3600 * {"h": 1, "d": 24, "w": 168}[(match[2] or "d")[0]]
-
-
-def _share(value: Any) -> Any:
-    return float(value[:-1]) / 100 if isinstance(value, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)? ?%", value) else value
-
-
-class Expect(Options):
-    min_rows: Annotated[int, Field(ge=0)] = 0
-    max_age: Annotated[float, BeforeValidator(_seconds)] | None = None
-    max_missing: Annotated[float, Field(ge=0, le=1), BeforeValidator(_share)] | None = None
-
-
-class Dataset(Options):
-    path: RelativePath | None = None
-    sql: Sql | None = None
-    database: Annotated[str, Field(min_length=1)] | None = None
-    query: Sql | None = None
-    sheet: Name | None = None
-    stack: Stack | None = None
-    expect: Expect = Field(default_factory=Expect)
-    delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
-    decimal: Literal[".", ","] | None = None
-    encoding: Annotated[str, AfterValidator(_encoding)] | None = None
-    header: Annotated[int, BeforeValidator(_header)] | None = None
-    names: Distinct[Name] = ()
-    date_format: str | None = None
-    missing: Many[Line] = ()
-    id: Distinct[Name] = ()
-    time: Name | None = None
-    window: Annotated[int, Field(ge=1, le=500)] = 1
-    columns: dict[Name, ColumnOptions] = Field(default_factory=dict)
-    derive: dict[Name, Sql] = Field(default_factory=dict)
-    where: Sql | None = None
-    shared: bool = False
-
-    def conflicts(self) -> Iterator[Objection]:
-        if len(origins := [key for key in ("path", "sql", "database") if getattr(self, key)]) > 1:
-            yield Objection(
-                (origins[1],), f"A dataset cannot have both `{origins[0]}` and `{origins[1]}`.", "Keep one."
-            )
-        if bool(self.database) != bool(self.query):
-            yield Objection((), "`database` and `query` go together.", "Give both, or neither.")
-        if self.expect.max_age is not None and not self.time:
-            yield Objection(("expect", "max_age"), "`max_age` needs the rows' dates.", "Add `time: COLUMN`.")
-        if self.header == NO_HEADER and not self.names:
-            yield Objection(("header",), "A file without a header needs column names.", "Add `names: [first, second]`.")
-        if self.names and self.header is None:
-            remedy = "Add `header: false` if the file has none, or `header: 1` to replace the names on line 1."
-            yield Objection(("names",), "`names` does not say whether the first line holds data.", remedy)
-        for name, column in self.columns.items():
-            for conflict in column.conflicts():
-                yield Objection(("columns", name, *conflict.keys), conflict.message, conflict.remedy)
-
-
-class Output(Options):
-    formats: Annotated[Distinct[Format], Field(min_length=1)] = ("html", "pdf")
-    detail: Literal["full", "brief"] = "full"
-    dir: RelativePath = "reports"
-    paper: Annotated[
-        Literal["A4", "letter"], BeforeValidator(lambda v: {"a4": "A4", "Letter": "letter"}.get(str(v), v))
-    ] = "A4"
-
-
 class Batch(Options):
+    """A report for each group, and an overview."""
+
     by: Distinct[Name] = ()
+    """Each combination of values in these columns gets a report."""
     each: dict[Name, dict[Name, Param] | None] = Field(default_factory=dict)
+    """In place of `by`: each report's name, with its `params`."""
     skip_below: Annotated[int, Field(ge=0)] = 0
+    """Groups with fewer rows are listed and get no report."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -164,21 +42,36 @@ class Batch(Options):
 
 
 class Settings(Options):
-    """The top level. Datasets and analyses are validated one by one, so that one's mistake hides no other's."""
+    """The top level of a spec."""
 
     title: Line = ""
+    """Left out, it is the file's name. It can quote `{{ batch.region }}`, `{{ params.year }}` and `{{ period.name
+    }}`."""
     subtitle: Line = ""
+    """Under the title, and can quote the same."""
     author: Line = ""
+    """Beside the date."""
     confidence: Confidence = 0.95
+    """The level of intervals. Tests use its complement."""
     seed: Seed = 0
+    """For resampling."""
+    # Datasets and analyses are validated one by one, so that one's mistake hides no other's.
     datasets: dict[Name, Any] = Field(default_factory=dict)
+    """By name: a path, or the options of a dataset."""
     analyses: dict[Name, Any] = Field(default_factory=dict)
+    """By id, in the report's order."""
     extends: RelativePath | None = None
+    """A spec to merge underneath this one. An empty value here removes one of its entries."""
     params: dict[Name, Param] = Field(default_factory=dict)
+    """Named values for SQL, titles and texts, which `--set` overrides."""
     batch: Batch | None = None
+    """A report for each group, and an overview."""
     output: Output = Field(default_factory=Output)
+    """Formats and appearance."""
     schedule: Schedule | None = None
+    """When the report runs by itself."""
     deliver: Many[Delivery] = ()
+    """Who is sent what."""
 
     @property
     def sql_params(self) -> set[str]:
@@ -208,9 +101,10 @@ class Settings(Options):
             "batch": set(self.batch.keys if self.batch else ()),
             "period": PERIOD_WORDS,
         }
-        for key in ("title", "subtitle", "author"):
-            for message, remedy in placeholder_mistakes(getattr(self, key), known):
-                yield Objection((key,), message, remedy)
+        texts: dict[KeyPath, str] = {(key,): getattr(self, key) for key in ("title", "subtitle", "author")}
+        texts["output", "theme", "footer"] = self.output.theme.footer
+        for keys, text in texts.items():
+            yield from (Objection(keys, *mistake) for mistake in placeholder_mistakes(text, known))
 
     def _delivery_conflicts(self) -> Iterator[Objection]:
         for index, each in enumerate(self.deliver):
@@ -222,64 +116,6 @@ class Settings(Options):
                 yield Objection(
                     (*keys, "email", "to"), "Only a batch has addresses in a column.", "List the addresses."
                 )
-
-
-Need = Literal["number", "category", "any", "as written", "group"]
-"""`any` is whatever the column is; `as written` is the same, except that a column of mixed content passes as text.
-`group` is a category in which NA is a name."""
-
-
-@dataclass(frozen=True)
-class ColumnUse:
-    name: str
-    need: Need
-    keys: KeyPath
-
-
-class Analysis(Options):
-    """What every type of analysis takes."""
-
-    reads_data: ClassVar[bool] = True
-
-    type: str
-    title: Line = ""
-    data: Name | None = None
-    where: Sql | None = None
-    scope: Literal["groups", "overview", "both"] = "groups"
-    note: str = ""
-    confidence: Confidence = 0.95
-    seed: Seed = 0
-
-    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
-        """The columns that it reads. `offered` are the dataset's, for an analysis that takes all by default."""
-        return []
-
-    def objections(self, table: "Table") -> Iterator[Objection]:
-        """Why it cannot be asked of these data at all."""
-        return iter(())
-
-    def quotes(self) -> set[str]:
-        """The ids of the analyses whose results it needs."""
-        return set()
-
-    def companions(self) -> dict[str, "Analysis"]:
-        """What it reads of further datasets, by the option that names each."""
-        return {}
-
-    def named(self, key: str, need: Need) -> list[ColumnUse]:
-        """The use of the column or columns that an option names."""
-        names = getattr(self, key) or ()
-        if isinstance(names, str):
-            return [ColumnUse(names, need, (key,))]
-        return [ColumnUse(name, need, (key, index)) for index, name in enumerate(names)]
-
-
-class AddressColumns(Analysis):
-    columns: tuple[str, ...]
-
-    def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
-        present = set(map(str.casefold, offered))
-        return [ColumnUse(name, "category", (name,)) for name in self.columns if name.casefold() in present]
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,8 @@ def _zone(name: str) -> str:
 
 
 class Schedule(Options):
+    """When the report runs by itself."""
+
     cron: Annotated[Line, AfterValidator(_cron)]
     """Five fields from minute to weekday, or `@daily`, `@weekly`, `@monthly`, `@quarterly` or `@yearly`."""
     timezone: Annotated[Line, AfterValidator(_zone)] = "UTC"
@@ -103,16 +105,24 @@ def _recipient(value: Any) -> Any:
 class Email(Options):
     sender: Annotated[Line, AfterValidator(_mailbox)] = Field(alias="from")
     """The sender. The server comes from `$REPORTGEN_SMTP_URL`."""
-    to: Annotated[Many[Annotated[Recipient, BeforeValidator(_recipient)]], Field(min_length=1)]
+    to: Annotated[Many[Annotated[Recipient, BeforeValidator(_recipient, str | Recipient)]], Field(min_length=1)]
     """Addresses and, in a batch, `{column: NAME}`."""
-    attach: Distinct[Format | Literal["json"]] | None = None
+    attach: Distinct[Literal["pdf", "html", "docx", "xlsx", "json"]] | None = None
     """Formats to attach. Left out, it is the PDF, or else the first format."""
 
     def attached(self, formats: tuple[Format, ...]) -> tuple[str, ...]:
-        return self.attach if self.attach is not None else ("pdf",) if "pdf" in formats else formats[:1]
+        return (
+            self.attach
+            if self.attach is not None
+            else ("pdf",)
+            if "pdf" in formats
+            else tuple(form for form in formats if form != "svg")[:1]
+        )
 
 
 class Delivery(Options):
+    """One entry of `deliver`."""
+
     email: Email | None = None
     """Sends the findings by mail, with the report attached."""
     notify: Name | None = None

@@ -63,7 +63,7 @@ def _respelt(model: type[Options], content: Any, source: Source, keys: KeyPath, 
             if not key or key in content:
                 continue
         annotation, inner_keys = fields[key].annotation, (*keys, written)
-        for inner in _models_in(annotation):
+        for inner in models_in(annotation):
             if dict in (getattr(annotation, "__origin__", None), annotation) and isinstance(value, Mapping):
                 value = {
                     name: _respelt(inner, entry or {}, source, (*inner_keys, name), problems)
@@ -79,11 +79,11 @@ def _respelt(model: type[Options], content: Any, source: Source, keys: KeyPath, 
     return respelt
 
 
-def _models_in(annotation: Any) -> Iterator[type[Options]]:
+def models_in(annotation: Any) -> Iterator[type[Options]]:
     if isinstance(annotation, type) and issubclass(annotation, Options):
         yield annotation
     for argument in get_args(annotation):
-        yield from _models_in(argument)
+        yield from models_in(argument)
 
 
 def _worded(details: ErrorDetails, keys: KeyPath) -> tuple[str, str]:

@@ -50,6 +50,8 @@ check_comparability: Coverage
 check_missing: Missing values
 
 # Estimates
+estimates: Estimates
+tests: Tests
 estimate: Estimate
 se: Std. error
 lower: "{level}% CI lower"
@@ -183,6 +185,7 @@ row_upper: One row, upper
 standardised: Std. coef.
 vif: VIF
 solution: Solution
+log_residual: Residual of the logarithm
 weighted_residual: Weighted residual
 
 # Analysis of variance
@@ -231,3 +234,16 @@ change_untested: Not tested
 change_difference: Differs
 change_direction: Reversed
 change_matters: Matters differently
+
+# Workbooks
+analysis: Analysis
+title: Title
+headline: Finding
+name: Name
+message: Message
+method: Method
+low: Lower
+high: Upper
+row_id: Id
+df_error: Error df
+rows_cut: "Only the first {shown} of {total} rows fit on a sheet."

@@ -65,7 +65,9 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     checks = checks_of(model, hypotheses, facts, apart, table)
     plots = plots_of(model, facts, apart, table)
     defined = tuple(each for each in tests if not math.isnan(each.p))
-    return Result(sample.rows, tuple(estimates), defined, tuple(checks), facts, plots, keys=keys)
+    residuals = fit.residuals.ravel()
+    by_row = {"position": layout.positions.ravel(), "fitted": layout.y.ravel() - residuals, "residual": residuals}
+    return Result(sample.rows, tuple(estimates), defined, tuple(checks), facts, plots, keys=keys, by_row=by_row)
 
 
 def _obstacle(options: Options, layout: Layout, rows: Rows, dropouts: list[Any]) -> Result | None:

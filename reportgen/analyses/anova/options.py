@@ -1,11 +1,11 @@
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import too_many_groups
 from reportgen.problems import quoted
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Distinct, Name, Objection, Size
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -16,12 +16,23 @@ MAX_COVARIATES = 30
 
 
 class Options(Analysis):
+    """Means compared across factors, between and within subjects."""
+
+    example: ClassVar[str] = "y: mpg, between: [gearbox, engine]"
+
     y: Name
+    """The outcome."""
     between: Distinct[Name] = ()
+    """Factors of which each row or subject has one level. Numbers count as categories."""
     within: Distinct[Name] = ()
+    """Factors of which each subject has every level, with a row for each."""
     subject: Name | None = None
+    """With `within`, the column of subjects."""
     covariates: Distinct[Name] = ()
+    """Numbers to hold fixed."""
     matters: Size | None = None
+    """The smallest difference worth acting on. The headline says whether the interval lies beyond it, within it, or
+    across it."""
 
     @property
     def factors(self) -> tuple[str, ...]:

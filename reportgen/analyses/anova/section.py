@@ -46,7 +46,7 @@ def _main_figure(composer: Composer[Options]) -> Figure:
 
 
 def _dfs(test: Test | None) -> str:
-    return ", ".join(map(numerals.degrees_of_freedom, test.df)) if test else DASH
+    return numerals.both_dfs(test.df) if test else DASH
 
 
 def _variance(composer: Composer[Options]) -> Table:

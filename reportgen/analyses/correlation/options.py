@@ -1,12 +1,12 @@
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from reportgen.analyses.grouping import too_many_groups, undeclared_order
 from reportgen.analyses.roles import second_use
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Alternative, Distinct, Name, Objection
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -19,19 +19,38 @@ MAX_CONTROLS = 30
 
 
 class Options(Analysis):
+    """The correlation of a pair of columns, or a matrix of them."""
+
+    example: ClassVar[str] = "x: wt, y: mpg"
+
     x: Name | None = None
+    """The first of one pair."""
     y: Name | None = None
+    """The second."""
     columns: Distinct[Name] = ()
+    """In place of `x` and `y`: a matrix, each pair on the rows that have both values."""
     adjust: Literal["holm", "fdr", "none"] = "holm"
+    """For a matrix, or for several comparisons of groups."""
     method: Annotated[Distinct[Method], Field(min_length=1)] = ("pearson", "spearman")
+    """The first leads the text. `rho0` and `group` use Pearson's if it is listed."""
     alternative: Alternative = "two-sided"
+    """It governs intervals too."""
     rho0: Annotated[float, Field(gt=-1, lt=1)] | None = None
+    """Also test against this value."""
     group: Name | None = None
+    """Measure each level, and compare them."""
     control: Distinct[Name] = ()
+    """Columns to hold fixed. Not with `kendall`, whose partial form has no valid test."""
     resamples: Annotated[int, Field(ge=0, le=MAX_RESAMPLES)] | None = None
+    """For the bootstrap and the permutation test. Left out, it is 9,999 for one pair of up to 20,000 rows, and
+    otherwise none."""
     bootstrap: Literal["percentile", "bca"] = "percentile"
+    """The kind of interval."""
     order_by: Name | None = None
+    """The rows' order in time, for the `independence` check. Left out, it is the dataset's `time`."""
     matters: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The smallest correlation worth acting on. The headline says whether the interval lies beyond it, within it,
+    or across it."""
 
     @property
     def fisher_method(self) -> Method:

@@ -1,17 +1,23 @@
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import too_many_groups
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Name, Objection
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
 
 
 class Options(Analysis):
+    """Two categories, counted against each other."""
+
+    example: ClassVar[str] = "x: gearbox, y: engine"
+
     x: Name
+    """The groups, which make the lines of the table."""
     y: Name
+    """The outcome, whose shares are compared."""
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("x", "category") + self.named("y", "category")

@@ -1,10 +1,10 @@
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import too_many_groups
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Distinct, Name, Objection
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -23,8 +23,15 @@ def names_an_identifier(name: str) -> bool:
 
 
 class Options(Analysis):
+    """Summaries and distributions of columns."""
+
+    example: ClassVar[str] = "columns: [mpg, gearbox]"
+
     columns: Distinct[Name] = ()
+    """Numbers are summarised, categories counted and dates given their span. Left out, it is all but identifiers,
+    contact details and free text."""
     group: Name | None = None
+    """Also summarise each level of this column."""
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         group = self.named("group", "category")

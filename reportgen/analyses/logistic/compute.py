@@ -67,7 +67,9 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     )
     plots, keys = plots_of(model, facts, ranking, bins), key_estimates(model, {})
     keys = tuple(replace(key, basis=(*key.basis, event)) for key in keys)
-    return Result(sample.rows, tuple(estimates), tuple(tests), checks, facts, plots, keys=keys)
+    chances = special.expit(model.log_odds)
+    by_row = {"position": sample.positions, "fitted_probability": chances, "residual": model.events - chances}
+    return Result(sample.rows, tuple(estimates), tuple(tests), checks, facts, plots, keys=keys, by_row=by_row)
 
 
 def _as_probability(estimate: Estimate) -> Estimate:

@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.modelling.formula import Formula, level_named
 from reportgen.problems import listed, quoted, suggestion
-from reportgen.spec.fields import Objection
-from reportgen.spec.model import ColumnUse, Param
+from reportgen.spec.analysis import ColumnUse
+from reportgen.spec.fields import Objection, Param
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -13,7 +13,12 @@ _CODINGS = (("0", "1"), ("false", "true"))
 
 
 class Options(Formula):
+    """The odds of an event."""
+
+    example: ClassVar[str] = "y: engine, event: straight, x: mpg"
+
     event: Param | None = None
+    """The value of `y` that is modelled. It may be left out if `y` is 0 or 1, or true or false."""
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("y", "category") + self.predictor_uses()

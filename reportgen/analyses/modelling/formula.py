@@ -9,8 +9,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainV
 
 from reportgen.analyses.grouping import too_many_groups
 from reportgen.problems import listed, quoted, suggestion
-from reportgen.spec.fields import Distinct, Many, Name, Objection
-from reportgen.spec.model import Analysis, ColumnUse, Param
+from reportgen.spec.analysis import Analysis, ColumnUse
+from reportgen.spec.fields import Distinct, Many, Name, Objection, Param
 from reportgen.spec.source import KeyPath
 
 if TYPE_CHECKING:
@@ -75,11 +75,17 @@ class Formula(Analysis):
     logs_outcome: ClassVar[bool] = False
 
     y: Name
+    """The outcome."""
     x: Annotated[Distinct[Name], Field(min_length=1)]
-    interactions: Annotated[Many[Distinct[Name]], BeforeValidator(_one_or_more)] = ()
+    """The predictors: numbers or categories."""
+    interactions: Annotated[Many[Distinct[Name]], BeforeValidator(_one_or_more, Many[Distinct[Name]])] = ()
+    """Such as `[[a, b]]`: predictors whose links depend on each other."""
     degree: dict[Name, Annotated[int, Field(ge=1, le=MAX_DEGREE)]] = Field(default_factory=dict)
+    """Such as `{x: 2}`: raw powers, up to the tenth."""
     log: Distinct[Name] = ()
+    """Columns to take the natural logarithm of. Effects are then told as percentages."""
     predict: Questions = ()
+    """Rows such as `[{x: 15}]`, or a dataset's name: the fitted value for each, with intervals."""
 
     def spelt(self, name: str) -> str:
         """As `x` or `y` has it."""

@@ -21,7 +21,7 @@ def questions_of(options: Formula, key: str, table: Table, model: Model) -> list
     names = table.companions[key].row_names(range(len(rows))) if key in table.companions else []
     for number, row in enumerate(rows, 1):
         question: Question = {"term": str(number), "row": row, "given": [], "setting": {}, "doubt": None}
-        question["name"] = names[number - 1] if names and isinstance(names[number - 1], str) else None
+        question["name"] = names[number - 1] or None if names and isinstance(names[number - 1], str) else None
         for predictor in (each for each in model.design.predictors if each.name in row):
             name, text = predictor.name, row[predictor.name]
             value = level_named(text, predictor.levels) if predictor.levels else number_in(text) if text else None

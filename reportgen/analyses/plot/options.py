@@ -1,10 +1,10 @@
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import MAX_GROUPS, too_many_groups
 from reportgen.problems import quoted
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Name, Objection
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -14,9 +14,16 @@ MAX_SERIES = 24
 
 
 class Options(Analysis):
+    """One column against another."""
+
+    example: ClassVar[str] = "x: wt, y: mpg, group: gearbox"
+
     x: Name
+    """Dates give lines, if no series has a date twice."""
     y: Name
+    """A column of numbers."""
     group: Name | None = None
+    """A series for each level."""
 
     def uses(self, offered: Sequence[str]) -> list[ColumnUse]:
         return self.named("x", "any") + self.named("y", "number") + self.named("group", "category")

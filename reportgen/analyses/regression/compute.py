@@ -62,13 +62,12 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     checks = (collinearity_check(model, not model.exact), extrapolation_check(facts["predictions"], facts["solutions"]))
     keys = key_estimates(model, facts["all_matters"])
     if model.exact:
-        return Result(
-            sample.rows, tuple(estimates), (), checks, facts, main_plots(model, None, sample, facts), keys=keys
-        )
+        plots = main_plots(model, None, sample, facts)
+        return Result(sample.rows, tuple(estimates), (), checks, facts, plots, keys=keys, by_row=_by_row(model, sample))
 
     rows = influence(model.fit)
     diagnosis = (diagnose_line if model.is_line else diagnose_model)(model, sample, streams("checks"))
-    row_estimates, facts["listed"] = _listed_rows(model, sample, rows)
+    row_estimates, facts["listed"] = _listed_rows(model, sample, rows) if table.identifies else ([], [])
     facts["curve_drawn"] = model.is_line and diagnosis.linearity.verdict == "problem"
     plots = main_plots(model, diagnosis, sample, facts) | residual_plots(model, diagnosis, rows, sample)
     plots |= added_variable_plots(model, diagnosis, sample)
@@ -76,7 +75,17 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
         plots["order"] = order_plot(model.fit, times, order, sample, options.order_by or "")
     tests = _tests(model, None if times is None or np.isnan(times).any() else order)
     all_checks = (*checks_of(model, diagnosis, rows, sample, times, facts), *checks)
-    return Result(sample.rows, (*estimates, *row_estimates), tests, all_checks, facts, plots, keys=keys)
+    by_row = _by_row(model, sample) | {"standardised_residual": rows.standardised, "leverage": model.fit.leverage}
+    by_row["cooks_distance"] = rows.cooks_distance
+    return Result(sample.rows, (*estimates, *row_estimates), tests, all_checks, facts, plots, keys=keys, by_row=by_row)
+
+
+def _by_row(model: Regression, sample: Sample) -> dict[str, Any]:
+    fit = model.fit
+    residuals = fit.residuals if fit.roots is None else fit.residuals / fit.roots
+    if model.logs_outcome:
+        return {"position": sample.positions, "fitted": model.to_units(model.fitted), "log_residual": residuals}
+    return {"position": sample.positions, "fitted": model.fitted, "residual": residuals}
 
 
 def _usable_rows(options: Options, table: Table) -> Sample:

@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, Field
 from reportgen.analyses.modelling.formula import Formula, Questions
 from reportgen.analyses.roles import second_use
 from reportgen.problems import quoted, suggestion
+from reportgen.spec.analysis import ColumnUse
 from reportgen.spec.fields import Name, Objection, Size
-from reportgen.spec.model import ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
@@ -18,16 +18,29 @@ def _by_term(value: Any) -> Any:
 
 
 class Options(Formula):
+    """A numeric outcome, fitted by least squares."""
+
+    example: ClassVar[str] = "y: mpg, x: [wt, gearbox]"
+
     logs_outcome: ClassVar[bool] = True
 
     intercept: bool = True
+    """Without one, the fit passes through zero."""
     weights: Name | None = None
+    """A column of precision weights: a row's variance is in inverse proportion to it."""
     standard_errors: Literal["classical", "hc3", "hac", "clustered"] = "classical"
+    """The last three allow for uneven scatter, rows in time, and rows in clusters."""
     lags: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """With `hac`. Left out, it is the whole part of 4 (n/100)^(2/9)."""
     cluster: Name | None = None
+    """With `clustered`, the column of clusters."""
     order_by: Name | None = None
+    """The rows' order in time, for the `independence` check. Left out, it is the dataset's `time`."""
     solve: Questions = ()
-    matters: Annotated[dict[str, Size], BeforeValidator(_by_term)] = Field(default_factory=dict)
+    """Rows such as `[{y: 50}]`, or a dataset's name: the lowest value of the one predictor left out that gives this
+    outcome, within its observed range."""
+    matters: Annotated[dict[str, Size], BeforeValidator(_by_term, Size | dict[str, Size])] = Field(default_factory=dict)
+    """By term, the smallest coefficient worth acting on. With one predictor, just the number."""
 
     def asks(self) -> dict[str, tuple[tuple[str, ...], tuple[str, ...]]]:
         weights = tuple(filter(None, [self.weights]))

@@ -16,7 +16,8 @@ def parts(composer: Composer[Options]) -> Parts:
     if composer.facts["exact"]:
         return Parts(main[:1], [_coefficients(composer), *_readings(composer)], main[1:])
     terms = presentation.term_tests_table(composer, "f", "f")
-    tables = [_coefficients(composer), *terms, _variance(composer), *_readings(composer), _rows(composer)]
+    tables = [_coefficients(composer), *terms, _variance(composer), *_readings(composer)]
+    tables += [_rows(composer)] if composer.facts["listed"] else []
     return Parts(main[:1], [*main[1:], *tables], _diagnostics(composer))
 
 

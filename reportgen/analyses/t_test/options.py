@@ -1,25 +1,37 @@
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from reportgen.analyses.grouping import undeclared_order
 from reportgen.problems import listed, quoted
+from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Alternative, Distinct, Name, Number, Objection, Size
-from reportgen.spec.model import Analysis, ColumnUse
 
 if TYPE_CHECKING:
     from reportgen.table import Table
 
 
 class Options(Analysis):
+    """One mean against a value, two groups, or pairs."""
+
+    example: ClassVar[str] = "y: mpg, group: gearbox"
+
     y: Annotated[Distinct[Name], Field(min_length=1)]
+    """The outcome, or `[before, after]` for pairs in columns."""
     mu: Number = 0.0
+    """The mean, or the difference, under the null hypothesis."""
     group: Name | None = None
+    """A column of two levels. The difference is the later minus the earlier."""
     subject: Name | None = None
+    """With `group`, the column that pairs the rows."""
     equal_variance: bool = False
+    """Pool the groups' variances, in place of Welch's test."""
     alternative: Alternative = "two-sided"
+    """It governs intervals too. Text levels must then be declared."""
     matters: Size | None = None
+    """The smallest distance from `mu` worth acting on. The headline says whether the interval lies beyond it,
+    within it, or across it."""
 
     @property
     def design(self) -> Literal["one_sample", "independent", "paired"]:

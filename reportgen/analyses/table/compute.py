@@ -21,4 +21,4 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
         if column.kind == "category":
             values = [column.levels[code] if code >= 0 else "" for code in values]
         shown.append({"name": name, "kind": column.kind, "values": values})
-    return Result(rows, facts={"shown": shown, "ordering": ordering})
+    return Result(rows, facts={"shown": shown, "ordering": ordering}, by_row={"position": order[: options.limit]})

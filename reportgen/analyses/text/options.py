@@ -4,16 +4,21 @@ from typing import ClassVar
 from jinja2 import TemplateSyntaxError, meta, nodes
 
 from reportgen.analyses.text.sandbox import ALL_ANALYSES, sandbox
+from reportgen.spec.analysis import Analysis
 from reportgen.spec.fields import Objection
-from reportgen.spec.model import Analysis
 
 _REPEATING = (nodes.For, nodes.Macro, nodes.CallBlock, nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)
 
 
 class Options(Analysis):
+    """Your own words, which can quote results."""
+
+    example: ClassVar[str] = 'body: "Made for the *fleet* team."'
+
     reads_data: ClassVar[bool] = False
 
     body: str
+    """Markdown. `{{ model.estimate("coefficient", "x") }}` quotes the analysis with the id `model`."""
 
     def conflicts(self) -> Iterator[Objection]:
         try:

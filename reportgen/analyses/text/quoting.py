@@ -83,7 +83,7 @@ class QuotedTest:
 
     @property
     def df(self) -> str:
-        return ", ".join(map(numerals.degrees_of_freedom, self._found.df))
+        return numerals.both_dfs(self._found.df)
 
     @property
     def p(self) -> Quantity:

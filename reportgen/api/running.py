@@ -1,23 +1,21 @@
-"""The Python interface."""
+"""`reportgen.run`."""
 
 import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from reportgen.api.report import Report
 from reportgen.execution.cluster import Cluster
 from reportgen.execution.jobs import Executor, InProcess
 from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare
-from reportgen.execution.reporting import Report, make_reports
+from reportgen.execution.reporting import make_reports
 from reportgen.execution.workers import Workers
 from reportgen.problems import InputError, Problem
 from reportgen.schedule.ticking import earlier_reports, finish_by_hand, require_deliveries
 from reportgen.spec.finding import SpecLike
-
-__all__ = ["Report", "run"]
 
 
 def run(
@@ -69,4 +67,4 @@ def run(
             executor = stack.enter_context(Workers(jobs))
         (report,) = make_reports([prepared], executor)
     events = finish_by_hand(prepared, report, time.monotonic() - start, deliver)
-    return replace(report, failures=(*report.failures, *(Problem(each.text) for each in events if each.is_trouble)))
+    return Report(report, [Problem(each.text) for each in events if each.is_trouble])

@@ -1,0 +1,174 @@
+"""Analyses that suit a survey's columns."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.analyses import thresholds
+from reportgen.authoring.survey import Survey
+from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.least_squares import least_squares
+from reportgen.problems import InputError, Problem, quoted, suggestion
+from reportgen.table import Column
+
+_OUTCOME = re.compile(
+    r"\b(y|outcome|target|response|result|score|quality|rating|sales|revenue|profit|price|yield|count|churn(ed)?|survived)$",
+    re.IGNORECASE,
+)
+_MOST_DESCRIBED = 12
+_MOST_PREDICTORS = 6
+_MOST_LEVELS = 12
+_SURVEYED_ROWS = 20_000
+# A predictor that the earlier ones account for this much of would only blur their coefficients.
+_REDUNDANT = 0.75
+_YES = ("1", "true", "yes", "y")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    name: str
+    comment: str
+    options: dict[str, Any]
+
+
+def outcome_of(found: Survey, wanted: str | None) -> str | None:
+    """Without one that is named or is called like one, there is none: the last column is as likely to be anything."""
+    if wanted is None:
+        usable = (name for name, column in found.columns.items() if column.kind == "number" or len(column.levels) == 2)
+        return next((name for name in usable if _OUTCOME.search(re.sub(r"\(.*\)|[\W_]+", " ", name).strip())), None)
+    if not (name := next((name for name in found.columns if name.casefold() == wanted.strip().casefold()), None)):
+        everything = [*found.columns, *(name for names in found.skipped.values() for name in names)]
+        raise InputError(
+            Problem(f"There is no column {quoted(wanted)}.", suggestion(wanted, everything), found.options["path"])
+        )
+    column = found.columns[name]
+    if column.kind == "date" or len(column.levels) > _MOST_LEVELS or len(np.unique(column.values[column.present])) < 2:
+        message = f"The column {quoted(name)} cannot be an outcome."
+        raise InputError(
+            Problem(message, "Name one that varies, and holds numbers or a few levels.", found.options["path"])
+        )
+    return name
+
+
+def _two_values(column: Column) -> list[str]:
+    """Empty unless it has just two."""
+    values = np.unique(column.values[column.present])
+    names = column.levels or [repr(value).removesuffix(".0") for value in values[:3].tolist()]
+    return list(names) if len(names) == 2 else []
+
+
+def _factors(found: Survey, y: str | None) -> list[str]:
+    def is_usable(column: Column) -> bool:
+        return (
+            len(column.levels) <= _MOST_LEVELS + 3
+            and np.bincount(column.values[column.present]).min() >= thresholds.FEWEST_IN_LEVEL
+        )
+
+    return [name for name in found.of_kind("category") if name != y and is_usable(found.columns[name])]
+
+
+def _numeric(column: Column, rows: Integers) -> Floats:
+    values = column.values[rows]
+    if column.kind == "number":
+        return np.where(np.isnan(values), np.nanmean(column.values), values)[None]
+    return (values == np.arange(1, len(column.levels))[:, None]) * 1.0
+
+
+def _surveyed(column: Column) -> Integers:
+    rows = np.flatnonzero(column.present)
+    return rows[:: len(rows) // _SURVEYED_ROWS + 1]
+
+
+def _by_strength(found: Survey, y: str, names: list[str]) -> list[str]:
+    rows = _surveyed(found.columns[y])
+    outcome = _numeric(found.columns[y], rows)[0]
+    return sorted(
+        names, key=lambda name: -np.nan_to_num(least_squares(_numeric(found.columns[name], rows), outcome).r_squared)
+    )
+
+
+def _predictors(found: Survey, y: str, room: int) -> tuple[list[str], bool]:
+    """Also whether they were picked for how well they go with the outcome."""
+    rows = _surveyed(found.columns[y])
+    candidates = [
+        name
+        for name in (*found.of_kind("number"), *_factors(found, y))
+        if name != y and found.columns[name].present[rows].mean() > 0.7
+    ]
+    blocks = {name: _numeric(found.columns[name], rows) for name in candidates}
+    if is_picked := len(candidates) > _MOST_PREDICTORS or sum(map(len, blocks.values())) > room:
+        candidates = _by_strength(found, y, candidates)
+    chosen: list[str] = []
+    for name in candidates:
+        earlier = np.vstack([np.empty((0, len(rows))), *(blocks[each] for each in chosen)])
+        overlap = max(np.nan_to_num(least_squares(earlier, column).r_squared, nan=1) for column in blocks[name])
+        if len(chosen) < _MOST_PREDICTORS and len(earlier) + len(blocks[name]) <= max(room, 1) and overlap < _REDUNDANT:
+            chosen.append(name)
+    return [name for name in found.columns if name in chosen], is_picked
+
+
+def suggest(found: Survey, y: str | None) -> Iterator[Suggestion]:
+    numbers, factors = found.of_kind("number"), _factors(found, y)
+    described = list(dict.fromkeys([*filter(None, [y]), *found.columns]))[:_MOST_DESCRIBED]
+    if not described:
+        raise InputError(
+            Problem("No column holds anything to analyse.", "Check that it is the right file.", found.options["path"])
+        )
+    yield Suggestion("summary", "What each column looks like.", {"type": "describe", "columns": described})
+    measure = y if y in numbers else next(iter(numbers), None)
+    if found.time and measure and found.times > 5:
+        yield Suggestion("over_time", "The course over time.", {"type": "plot", "x": found.time, "y": measure})
+    related = list(dict.fromkeys([*[y] * (y in numbers), *numbers]))[:_MOST_DESCRIBED]
+    if len(related) > 2:
+        yield Suggestion("links", "Which numbers go together.", {"type": "correlation", "columns": related})
+    elif len(related) == 2 and (not y or factors):
+        by = {"group": factors[0]} if factors else {}
+        yield Suggestion(
+            "link",
+            "Whether the two numbers go together.",
+            {"type": "correlation", "x": related[1 if y else 0], "y": related[0 if y else 1], **by},
+        )
+    if y and (y not in numbers or _two_values(found.columns[y])):
+        yield from _for_a_category(found, y, factors)
+        return
+    if measure and factors:
+        factor = _by_strength(found, measure, factors)[0]
+        two = len(found.columns[factor].levels) == 2
+        options = {"type": "t_test" if two else "anova", "y": measure, "group" if two else "between": factor}
+        picked = " Of the categories, this one differs most." * (len(factors) > 1)
+        yield Suggestion("groups", f"Whether the groups differ.{picked}", options)
+    elif len(factors) > 1:
+        yield Suggestion(
+            "counts", "Whether the categories go together.", {"type": "crosstab", "x": factors[0], "y": factors[1]}
+        )
+    if y and (chosen := _predictors(found, y, found.rows // 10))[0] and chosen[0] != factors[:1]:
+        # Rows in time are seldom independent.
+        errors = {"standard_errors": "hac"} if found.times >= thresholds.ENOUGH_ROWS else {}
+        yield Suggestion("model", _model_comment(chosen[1]), {"type": "regression", "y": y, "x": chosen[0], **errors})
+
+
+def _model_comment(is_picked: bool) -> str:
+    picked = " These predictors were picked by looking at the data, which flatters their p-values." * is_picked
+    return f"What goes with the outcome.{picked} Keep those that your question is about."
+
+
+def _for_a_category(found: Survey, y: str, factors: list[str]) -> Iterator[Suggestion]:
+    column = found.columns[y]
+    if factors:
+        yield Suggestion("counts", "The outcome's shares in each group.", {"type": "crosstab", "x": factors[0], "y": y})
+    if not (levels := _two_values(column)):
+        if numbers := found.of_kind("number"):
+            yield Suggestion(
+                "groups", "Whether the outcome's groups differ.", {"type": "anova", "y": numbers[0], "between": y}
+            )
+        return
+    counts = np.unique(column.values[column.present], return_counts=True)[1]
+    event = next((level for level in levels if level.lower() in _YES), levels[int(counts.argmin())])
+    predictors, is_picked = _predictors(found, y, int(counts.min()) // thresholds.EVENTS_PER_COEFFICIENT[0])
+    if predictors:
+        yield Suggestion(
+            "model", _model_comment(is_picked), {"type": "logistic", "y": y, "event": event, "x": predictors}
+        )

@@ -1,0 +1,48 @@
+"""`reportgen init` and `reportgen preview`."""
+
+import contextlib
+import shlex
+import time
+import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
+
+from reportgen.cli.arguments import Arguments
+from reportgen.cli.terminal import say
+from reportgen.problems import InputError, Problem
+
+
+def draft_spec(data: Path, y: str | None, out: Path | None) -> None:
+    from reportgen.authoring.draft import write_draft
+
+    spec = write_draft(data, y, out)
+    say(f"{spec}. Build its report with: reportgen run {shlex.quote(str(spec))} --open", colour="green", lead="wrote")
+
+
+def preview_spec(arguments: Arguments, port: int, opens: bool) -> None:
+    from reportgen.authoring.preview import Site, keep_building, serving
+    from reportgen.execution.process import stop_on_termination
+    from reportgen.execution.workers import Workers, available_cores
+
+    def tell(problems: Sequence[Problem]) -> None:
+        for problem in problems:
+            say(str(problem), trouble=True, colour="red", lead="error:")
+        say(
+            f"{'with errors ' * bool(problems)}at {time.strftime('%H:%M:%S')}",
+            colour="yellow" if problems else "green",
+            lead="built",
+        )
+
+    (spec,), request = arguments.specs, arguments.request()
+    if not spec.is_file():
+        raise InputError(Problem("There is no such spec.", "Name one YAML file.", str(spec)))
+    stop_on_termination()
+    with (
+        contextlib.suppress(KeyboardInterrupt),
+        serving(site := Site(), port) as address,
+        Workers(available_cores()) as workers,
+    ):
+        say(f"{address} (Ctrl-C stops it)", colour="green", lead="serving")
+        if opens:
+            webbrowser.open(address)
+        keep_building(spec, request, workers, site, tell)

@@ -1,0 +1,21 @@
+"""What another package needs to add a type of analysis. These names are public; the modules behind them are not."""
+
+from reportgen.analyses.sample import Sample, Streams, complete_rows
+from reportgen.result import Check, Estimate, KeyEstimate, Result, Test
+from reportgen.spec.analysis import Analysis, ColumnUse
+from reportgen.table import Column, Table
+
+__all__ = [
+    "Analysis",
+    "Check",
+    "Column",
+    "ColumnUse",
+    "Estimate",
+    "KeyEstimate",
+    "Result",
+    "Sample",
+    "Streams",
+    "Table",
+    "Test",
+    "complete_rows",
+]
