@@ -4,6 +4,7 @@ There is no Figure or Axes: building them takes several times longer than the dr
 one report's data into the next.
 """
 
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -74,21 +75,21 @@ class Canvas(ABC):
     def picture(self, colours: Values, box: Box) -> None:
         """RGBA bytes, lowest row first, stretched over the box."""
 
-    def _baseline(self, dots: float) -> float:
-        return dots
-
     def text(
         self, text: str, x: float, y: float, size: float, colour: str, align: float = 0.5, upright: bool = False
     ) -> None:
         """Lines centred on y and aligned on x, from 0 (left) to 1 (right). Upright text reads from the bottom."""
-        context, lines = self._context(colour, 0), text.split("\n")
+        lines = text.split("\n")
         for number, line in enumerate(lines):
             along = -align * text_width(line, size)
             across = size * (LINE_HEIGHT * ((len(lines) - 1) / 2 - number) - _CAPITAL_HEIGHT / 2)
             left, base = (x - across, y + along) if upright else (x + along, y + across)
-            place = left * self._scale, self._baseline((self.height - base) * self._scale)
-            with warnings.catch_warnings(action="ignore", category=UserWarning):
-                self._renderer.draw_text(context, *place, line, font_for(line, size), 90 if upright else 0)
+            self._write(line, left, base, size, colour, upright)
+
+    def _write(self, line: str, left: float, base: float, size: float, colour: str, upright: bool) -> None:
+        place = left * self._scale, (self.height - base) * self._scale
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            self._renderer.draw_text(self._context(colour, 0), *place, line, font_for(line, size), 90 * upright)
 
 
 class PixelCanvas(Canvas):
@@ -98,8 +99,10 @@ class PixelCanvas(Canvas):
         np.asarray(self._pixels.buffer_rgba()).fill(255)
         super().__init__(width, height, self._pixels, _PIXELS_PER_POINT)
 
-    def _baseline(self, dots: float) -> float:
-        return round(dots)
+    def _write(self, line: str, left: float, base: float, size: float, colour: str, upright: bool) -> None:
+        stamp, margin = _stamp(line, size, colour, upright)
+        x = round(left * self._scale) - (stamp.shape[1] - margin if upright else margin)
+        self._pixels.draw_image(self._context(colour, 0), x, round(base * self._scale) - margin, stamp)
 
     def picture(self, colours: Values, box: Box) -> None:
         left, bottom, right, top = (round(edge * _PIXELS_PER_POINT) for edge in box)
@@ -109,6 +112,21 @@ class PixelCanvas(Canvas):
 
     def pixels(self) -> Image.Image:
         return Image.fromarray(np.asarray(self._pixels.buffer_rgba())).convert("RGB")
+
+
+@lru_cache(maxsize=1024)
+def _stamp(line: str, size: float, colour: str, upright: bool) -> tuple[Values, int]:
+    """The text as a picture, and the margin below its baseline and before its start.
+
+    Setting type is most of a chart's time, and the same ticks and labels come up again and again.
+    """
+    margin = math.ceil(size * _PIXELS_PER_POINT / 2)
+    renderer = RendererAgg(math.ceil(text_width(line, size) * _PIXELS_PER_POINT) + 2 * margin, 4 * margin, DOTS_PER_INCH)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        renderer.draw_text(renderer.new_gc(), margin, 3 * margin, line, font_for(line, size), 0)
+    stamp = np.array(renderer.buffer_rgba())
+    stamp[..., :3] = np.round(255 * np.array(to_rgba(colour)[:3]))
+    return np.ascontiguousarray((np.rot90(stamp) if upright else stamp)[::-1]), margin
 
 
 @cache

@@ -13,6 +13,8 @@ MOST_LABELS = 5
 
 _DENSITY_BINS = (150, 90)
 _SPARSE_CELL = 2
+# Millions of rows are binned in pieces that fit the processor's cache.
+_CHUNK = 1 << 16
 _MOST_BARS = 50
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
@@ -21,12 +23,14 @@ def cloud(x: Values, y: Values) -> list[Layer]:
     """The points themselves or, of many, their density with the lonely ones still drawn singly."""
     if len(x) <= MOST_POINTS:
         return [Points(x, y)]
-    x_range, y_range = ((float(np.nanmin(values)), float(np.nanmax(values))) for values in (x, y))
+    x_range, y_range = ((float(np.fmin.reduce(values)), float(np.fmax.reduce(values))) for values in (x, y))
     columns, rows = _DENSITY_BINS
-    cells = _bin(y, y_range, rows) * columns + _bin(x, x_range, columns)
-    unplaced = np.isnan(x + y)
-    cells[unplaced] = rows * columns
-    counts = np.bincount(cells, minlength=rows * columns + 1)
+    cells, counts = np.empty(len(x), np.int16), np.zeros(rows * columns + 1, np.intp)
+    for part in (slice(start, start + _CHUNK) for start in range(0, len(x), _CHUNK)):
+        own = _bin(y[part], y_range, rows) * columns + _bin(x[part], x_range, columns)
+        own[np.isnan(x[part] + y[part])] = rows * columns
+        cells[part] = own
+        counts += np.bincount(own, minlength=len(counts))
     counts[-1] = 0
     lonely = np.flatnonzero(((counts > 0) & (counts <= _SPARSE_CELL))[cells])
     dense = np.where(counts > _SPARSE_CELL, counts, 0)[:-1].reshape(rows, columns)

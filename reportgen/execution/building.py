@@ -9,6 +9,8 @@ from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
+
 # threadpoolctl sees only the BLAS libraries that are already loaded.
 import scipy.special  # noqa: F401
 from threadpoolctl import ThreadpoolController
@@ -21,7 +23,7 @@ from reportgen.document.appendix import appendix
 from reportgen.document.blocks import Document, Section
 from reportgen.document.wording import term
 from reportgen.execution import stored_results
-from reportgen.execution.jobs import Built, Job
+from reportgen.execution.jobs import Built, Job, Printer
 from reportgen.plan.fingerprints import versions
 from reportgen.plan.tasks import Plan, Task
 from reportgen.render import results_file
@@ -36,6 +38,7 @@ _log = logging.getLogger("reportgen")
 # Fonts are shared within a process and are not safe across threads, of which a Dask worker has several.
 _ONE_AT_A_TIME = threading.Lock()
 _thread_pools = cache(ThreadpoolController)
+_LARGE_BLOCK = 16_000_000
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,16 @@ class _Rendered:
     """By format."""
 
 
-def build(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
+def build(job: Job, printer: Printer | None = None) -> Built:
+    # Once it has freed a block this large, glibc stops handing every smaller one back to the system and asking again,
+    # which would double the time of the resampling.
+    np.empty(_LARGE_BLOCK, np.uint8)
     # With more BLAS threads, sums would be split differently from one machine to the next.
     with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"), job.plan.theme.applied():
         return _build(job, printer or print_pdf)
 
 
-def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
+def _build(job: Job, printer: Printer) -> Built:
     plan, composed, rendered, computed = job.plan, dict[str, Composed](), {}, dict[str, bytes]()
     render = partial(_render, plan, pictures := Pictures(plan.formats))
     for task in plan.in_running_order():
@@ -92,7 +98,7 @@ def _build(job: Job, printer: Callable[[str], bytes]) -> Built:
         page = render_page(
             document, [each.bodies[form] for each in sections], form, opening.bodies[form] if opening else ""
         )
-        return printer(page) if form == "pdf" else page.encode()
+        return printer(page, pictures.for_printer) if form == "pdf" else page.encode()
 
     contents, troubles = dict[str, bytes](), []
     for form in plan.formats:

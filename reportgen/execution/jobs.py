@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from reportgen.plan.tasks import Plan
 
+Printer = Callable[[str, Mapping[str, bytes]], bytes]
+"""From a page and its figures to a PDF."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -34,7 +37,7 @@ def lost(reason: str) -> Built:
     return Built(troubles=(f"The report was not built: {reason}.",))
 
 
-def carry_out(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
+def carry_out(job: Job, printer: Printer | None = None) -> Built:
     """Imports the heavy libraries only now, which a run that finds everything cached never does."""
     from reportgen.execution.building import build, described
 
@@ -46,7 +49,7 @@ def carry_out(job: Job, printer: Callable[[str], bytes] | None = None) -> Built:
 
 @dataclass(frozen=True)
 class InProcess:
-    printer: Callable[[str], bytes] | None = None
+    printer: Printer | None = None
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
         return ((number, carry_out(job, self.printer)) for number, job in jobs)

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any, Self
 
@@ -37,10 +37,10 @@ class _Worker:
         self._process.start()
         far_end.close()
 
-    def ask(self, function: Callable[[Any], Any], argument: Any) -> None:
+    def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
         """If it is dead, `answer` says so."""
         with contextlib.suppress(OSError):
-            self.pipe.send((function, argument))
+            self.pipe.send((function, arguments))
 
     def answer(self) -> Any:
         try:
@@ -99,9 +99,9 @@ class Workers:
             worker.stop()
         return _Worker(self._scratch.name, prints=False)
 
-    def print_pdf(self, html: str) -> bytes:
+    def print_pdf(self, html: str, figures: Mapping[str, bytes]) -> bytes:
         self._idle.append(worker := self._free_worker())
-        worker.ask(print_pdf, html)
+        worker.ask(print_pdf, html, figures)
         return worker.answer()
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
@@ -135,9 +135,9 @@ def _serve(pipe: Connection, scratch: str, prints: bool) -> None:
             print_pdf(_WARM_UP)
     with contextlib.suppress(EOFError, OSError):
         while True:
-            function, argument = pipe.recv()
+            function, arguments = pipe.recv()
             try:
-                answer = function(argument)
+                answer = function(*arguments)
             except Exception as error:
                 answer = error if isinstance(error, PdfUnavailable) else RuntimeError(repr(error))
             pipe.send(answer)

@@ -8,3 +8,6 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
+
+CHUNK = 1 << 15
+"""Long arrays are worked through in pieces of this length, so that the steps between stay in the processor's cache."""

@@ -4,9 +4,7 @@ A resample is a count per row, so its sums are one matrix product and its ranks 
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -16,23 +14,20 @@ from reportgen.numeric import kendall
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.correlation import Pair, Variable
 from reportgen.numeric.inference import Inference
-from reportgen.numeric.permutation import block_sizes
+from reportgen.numeric.permutation import block_sizes, in_lanes
 from reportgen.numeric.ranks import midranks
 
 # A variance this small beside the sums it was taken from is their rounding: the resample is constant.
 _VANISHING = 1e-12
 
 
-@dataclass
 class Draws:
-    rows: Integers
-    """A row of row numbers per resample."""
-
-    @cached_property
-    def counts(self) -> Floats:
-        size, n = self.rows.shape
-        cells = (self.rows + np.arange(0, size * n, n)[:, None]).ravel()
-        return np.bincount(cells, minlength=size * n).reshape(size, n).astype(float)
+    def __init__(self, rows: Integers) -> None:
+        """A row of row numbers per resample."""
+        size, n = rows.shape
+        counts = np.bincount((rows + np.arange(0, size * n, n)[:, None]).ravel(), minlength=size * n).reshape(size, n)
+        # Running sums of small integers are five times as fast as those of floats, which products need.
+        self.rows, self.counts, self.weights = rows, counts.astype(np.int32), counts.astype(float)
 
 
 class Resampleable(Protocol):
@@ -51,10 +46,10 @@ class Pearson:
         variables = np.vstack([np.ones(variables.shape[1]), variables])
         self._width = len(variables)
         self._pairs = np.triu_indices(self._width)
-        self._products = (variables[self._pairs[0]] * variables[self._pairs[1]]).T
+        self._products = np.ascontiguousarray((variables[self._pairs[0]] * variables[self._pairs[1]]).T)
 
     def resampled(self, draws: Draws) -> Floats:
-        return self._from_sums(draws.counts @ self._products)
+        return self._from_sums(draws.weights @ self._products)
 
     def leave_one_out(self) -> Floats:
         return self._from_sums(_sums_before(self._products) + _sums_before(self._products[::-1])[::-1])
@@ -76,15 +71,15 @@ class Spearman:
         counts = draws.counts
         size, n = counts.shape
         ranks = []
-        running = np.zeros((size, n + 1))
+        running = np.zeros((size, n + 1), np.int32)
         for codes, order, ends in zip(self._codes, self._orders, self._run_ends, strict=True):
-            np.cumsum(counts.take(order, axis=1), axis=1, out=running[:, 1:])
+            np.cumsum(counts.take(order, axis=1), axis=1, dtype=np.int32, out=running[:, 1:])
             edges = running if len(ends) == n else running.take(np.append(0, ends), axis=1)
             # Values below plus values up to and including, less n: twice the centred midrank.
-            ranks.append((edges[:, :-1] + edges[:, 1:] - n).take(codes, axis=1))
+            ranks.append((edges[:, :-1] + edges[:, 1:] - n).take(codes, axis=1).astype(float))
         products = np.empty((len(ranks), len(ranks), size))
         for i, first in enumerate(ranks):
-            weighted = first * counts
+            weighted = first * draws.weights
             for j in range(i + 1):
                 products[i, j] = products[j, i] = np.vecdot(weighted, ranks[j])
         return _partial_correlation(products)
@@ -138,14 +133,13 @@ def _partial_correlation(products: Floats) -> Floats:
 
 def resample(subjects: Sequence[Resampleable], n: int, resamples: int, rng: np.random.Generator) -> Floats:
     """A row of correlations per subject, all from the same draws. NaN marks a degenerate resample."""
-    statistics = np.empty((len(subjects), resamples))
-    done = 0
-    for size in block_sizes(resamples, n):
-        draws = Draws(rng.integers(0, n, (size, n)))
-        for found, subject in zip(statistics, subjects, strict=True):
-            found[done : done + size] = subject.resampled(draws)
-        done += size
-    return statistics
+
+    def lane(count: int, own: np.random.Generator) -> Iterator[list[Floats]]:
+        for size in block_sizes(count, n):
+            draws = Draws(own.integers(0, n, (size, n)))
+            yield [subject.resampled(draws) for subject in subjects]
+
+    return in_lanes(lane, n, resamples, rng)
 
 
 def percentile_interval(estimate: float, statistics: Floats, inference: Inference) -> tuple[float, float]:

@@ -33,15 +33,19 @@ class Variable:
 
     def __init__(self, values: Floats) -> None:
         self.values = values
+        self._codes: Integers | None = None
         self._directions: dict[Method, Direction] = {}
 
     @cached_property
     def constant(self) -> bool:
         return is_constant(self.values)
 
-    @cached_property
+    @property
     def codes(self) -> Integers:
-        return tie_codes(self.values)
+        # Python 3.11's cached_property would let only one thread rank at a time.
+        if self._codes is None:
+            self._codes = tie_codes(self.values)
+        return self._codes
 
     def scores(self, method: Method) -> Floats:
         return self.values if method == "pearson" else midranks(self.codes)

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.arrays import CHUNK, Floats, Integers
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.residuals import influence
 from reportgen.numeric.rounding import NOISE, is_constant, magnitude
 
 _TRIMMED_FIT_ROWS = 2000
+_MEDIAN_ROWS = 1_000_000
 _TRIMMED_SHARE = 0.25
 _CONCENTRATION_STEPS = 3
 _MOST_OUTLYING_SHARE = 0.2
@@ -42,8 +43,10 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
     ordered = np.sort(distances)
     gap = gap if ordered[n // 2] else _GAP_AMONG_EQUALS
     farthest = ordered[::-1][: most + 1]
-    squares_within = np.cumsum(ordered * ordered)[::-1]
-    for count in np.flatnonzero(farthest[:-1] > gap * farthest[1:])[::-1] + 1:
+    counts = np.flatnonzero(farthest[:-1] > gap * farthest[1:])[::-1] + 1
+    nearest = ordered[: n - counts[0] - 1] if len(counts) else ordered[:0]
+    squares_within = (nearest @ nearest + np.cumsum(ordered[len(nearest) :] ** 2))[::-1] if len(counts) else nearest
+    for count in counts:
         # Picking several rows after seeing them takes more evidence than picking one.
         critical = Inference(1 - alpha / n / count).critical(n - count - parameters)
         if farthest[count - 1] <= critical * math.sqrt(squares_within[count] / (n - count - parameters)) / 2:
@@ -88,9 +91,15 @@ def outlying_residuals(predictors: Floats, y: Floats, fit: Fit, alpha: float, ga
 
 def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
     """A second crowd of rows. Among thousands, the two crowds' fringes meet, and there is no gap but only a dip."""
-    far = residuals[np.abs(residuals) > sd] / sd if sd > 0 and len(residuals) >= _CROWDED else np.empty(0)
+    if not (sd > 0 and len(residuals) >= _CROWDED):
+        return np.empty(0, dtype=np.intp)
+    # In steps of half an SD on each side, from 1 to 20 of them.
+    steps = sum(
+        np.bincount((np.clip(residuals[start : start + CHUNK], -20.2 * sd, 20.2 * sd) / (sd / 2)).astype(np.intp) + 40, minlength=81)
+        for start in range(0, len(residuals), CHUNK)
+    )
     for side in (1, -1):
-        counts = np.histogram(side * far, np.arange(1, 20.5, 0.5))[0]
+        counts = np.asarray(steps)[::side][42:80]
         for place in range(4, len(counts) - 1):
             peak = place + 1 + int(counts[place + 1 :].argmax())
             crowd, inside = counts[max(peak - 2, place + 1) : peak + 3].sum(), counts[place - 4 : place].sum()
@@ -105,7 +114,7 @@ def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
 def _trimmed_fit(predictors: Floats, y: Floats) -> Floats | float:
     """Least trimmed squares (Rousseeuw and Van Driessen, 2006) from a few fixed starts, at every row."""
     if not len(predictors):
-        return float(np.median(y))
+        return float(np.median(y[:: -(-len(y) // _MEDIAN_ROWS)]))
     step = -(-len(y) // _TRIMMED_FIT_ROWS)
     some_predictors, some_y = predictors[:, ::step], y[::step]
     keep = len(some_y) - int(_TRIMMED_SHARE * len(some_y))

@@ -14,12 +14,14 @@ from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.correlation import Pair, Variable
 from reportgen.numeric.inference import Alternative
 from reportgen.numeric.rounding import TIE
+from reportgen.numeric.threads import side_by_side
 
 EXACT_ROWS = 10
 
 BLOCK_CELLS = 1 << 16
 """Resamples are worked through in blocks of this many values: it fits the processor's cache and bounds memory."""
 
+_LANE_CELLS = 10_000_000
 _TABULATED_ROWS = 7
 
 
@@ -62,13 +64,13 @@ def permutation_tests(
 ) -> list[PermutationTest]:
     """All subjects share the arrangements. A sampled p is (hits + 1) / (resamples + 1)."""
     exact = n <= EXACT_ROWS
-    statistics = np.empty((len(subjects), math.factorial(n) if exact else resamples))
-    done = 0
-    for orders in _every_order(n) if exact else _random_orders(n, resamples, rng):
-        for found, subject in zip(statistics, subjects, strict=True):
-            found[done : done + len(orders)] = subject.statistic(orders)
-        done += len(orders)
 
+    def lane(count: int, own: np.random.Generator) -> Iterator[list[Floats]]:
+        for orders in _every_order(n) if exact else _random_orders(n, count, own):
+            yield [subject.statistic(orders) for subject in subjects]
+
+    statistics = np.hstack(list(lane(0, rng))) if exact else in_lanes(lane, n, resamples, rng)
+    done = statistics.shape[1]
     tests = []
     for found, subject in zip(statistics, subjects, strict=True):
         observed = subject.statistic(np.arange(n)[None])[0]
@@ -82,6 +84,15 @@ def permutation_tests(
     return tests
 
 
+def in_lanes(
+    lane: Callable[[int, np.random.Generator], Iterator[list[Floats]]], n: int, resamples: int, rng: np.random.Generator
+) -> Floats:
+    """Shares out the resamples. Each lane has its own stream, and yields blocks with a row per statistic."""
+    lanes = min(-(-n * resamples // _LANE_CELLS), resamples)
+    shares = [(resamples // lanes + (place < resamples % lanes), own) for place, own in enumerate(rng.spawn(lanes))]
+    return np.hstack(side_by_side(lambda share: np.hstack(list(lane(*share))), shares, _LANE_CELLS))
+
+
 def block_sizes(resamples: int, n: int) -> Iterator[int]:
     step = max(BLOCK_CELLS // n, 1)
     return (min(step, resamples - done) for done in range(0, resamples, step))
@@ -90,15 +101,17 @@ def block_sizes(resamples: int, n: int) -> Iterator[int]:
 def _random_orders(n: int, resamples: int, rng: np.random.Generator) -> Iterator[Integers]:
     """Sorting random keys that carry the row's number in their low bits is several times faster than shuffling."""
     bits = (n - 1).bit_length()
-    # Keys must keep enough random bits that two in one row are rarely equal.
-    key_type: np.dtype[Any] = np.dtype(np.int32 if bits <= 9 else np.int64)
+    key_type: np.dtype[Any] = np.dtype(np.int32 if bits <= 15 else np.int64)
+    # Equal keys stay in the order of their numbers. Where they are not rare, the numbers must not be the rows' own.
+    rows = rng.permutation(n) if bits > 9 else None
     for size in block_sizes(resamples, n):
         words = rng.bit_generator.random_raw(-(-size * n * key_type.itemsize // 8))
         keys = words.view(key_type)[: size * n].reshape(size, n)
         keys &= -1 << bits
         keys |= np.arange(n, dtype=key_type)
         keys.sort()
-        yield (keys & (1 << bits) - 1).astype(np.intp, copy=False)
+        numbers = (keys & (1 << bits) - 1).astype(np.intp, copy=False)
+        yield numbers if rows is None else rows.take(numbers)
 
 
 def _every_order(n: int) -> Iterator[Integers]:

@@ -2,24 +2,49 @@
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats, Integers, Mask
+from reportgen.numeric.arrays import CHUNK, Floats, Integers, Mask
 from reportgen.numeric.rounding import TIE
 
 
 def starts_of_ties(ordered: Floats, sizes: Floats | None = None) -> Mask:
     """Marks each sorted value that really differs from the one before it."""
-    sizes = np.abs(ordered[1:]) if sizes is None else np.maximum(sizes[1:], sizes[:-1])
     starts = np.ones(len(ordered), dtype=bool)
-    starts[1:] = np.diff(ordered) > TIE * sizes
+    for start in range(0, len(ordered), CHUNK):
+        part = slice(start, start + CHUNK + 1)
+        size = np.abs(ordered[part][1:]) if sizes is None else np.maximum(sizes[part][1:], sizes[part][:-1])
+        starts[part][1:] = np.diff(ordered[part]) > TIE * size
     return starts
 
 
 def tie_codes(values: Floats, sizes: Floats | None = None) -> Integers:
     """0 for the smallest value, 1 for the next and so on. For computed values, `sizes` are those they came from."""
-    order = np.argsort(values)
-    codes = np.empty(len(values), dtype=np.intp)
-    codes[order] = np.cumsum(starts_of_ties(values[order], None if sizes is None else sizes[order])) - 1
+    order, ordered = _sorted_with_order(values)
+    starts = starts_of_ties(ordered, None if sizes is None else sizes[order])
+    starts[:1] = False
+    # The sorted values' memory is free by now.
+    codes = ordered.view(np.int64)
+    codes[order] = np.cumsum(starts, dtype=np.int32 if len(values) < 2**31 else np.intp)
     return codes
+
+
+def _sorted_with_order(values: Floats) -> tuple[Integers, Floats]:
+    """Sorting keys with a rough value above the row's number is several times faster than argsort on many rows."""
+    values = np.asarray(values, dtype=float)
+    n, bits = len(values), (len(values) - 1).bit_length()
+    if n < CHUNK or not 1e-290 < (span := float(values.max()) - (low := float(values.min()))) < 1e290:
+        return (order := np.argsort(values)), values[order]
+    order = np.empty(n, dtype=np.int64)
+    for start in range(0, n, CHUNK):
+        rough = ((values[start : start + CHUNK] - low) * (2.0 ** (62 - bits) / span)).astype(np.int64)
+        order[start : start + CHUNK] = rough << bits | np.arange(start, start + len(rough))
+    order.sort()
+    order &= (1 << bits) - 1
+    ordered = values.take(order)
+    if (ordered[1:] < ordered[:-1]).any():
+        # Only values with the same rough value are out of place, and a stable sort is quick on what is nearly sorted.
+        finer = np.argsort(ordered, kind="stable")
+        return order[finer], ordered[finer]
+    return order, ordered
 
 
 def midranks(codes: Integers) -> Floats:

@@ -72,7 +72,7 @@ def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str], picture
         if isinstance(block, blocks.Figures):
             for form in forms:
                 pieces[form].append(
-                    _macros().figures([_figure(each, pictures.data_url(each.chart, form)) for each in block.figures])
+                    _macros().figures([_figure(each, pictures.source(each.chart, form)) for each in block.figures])
                 )
         elif isinstance(block, blocks.GroupTable):
             for form in forms:

@@ -3,7 +3,9 @@
 import contextlib
 import io
 import sys
+from collections.abc import Mapping
 from functools import cache
+from types import MappingProxyType
 from typing import Any
 
 from reportgen.render.fonts import font_faces
@@ -19,8 +21,8 @@ class PdfUnavailable(Exception):
 
 
 @cache
-def printer() -> tuple[Any, Any, Any, Any]:
-    """WeasyPrint, a fetcher, and the fonts with their style sheet, which every report of this process shares."""
+def printer() -> tuple[Any, Any, Any]:
+    """WeasyPrint, and the fonts with their style sheet, which every report of this process shares."""
     try:
         # Without Pango, WeasyPrint prints a banner before it raises.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -33,12 +35,20 @@ def printer() -> tuple[Any, Any, Any, Any]:
     fetcher, fonts = weasyprint.urls.URLFetcher(allowed_protocols={"data"}), FontConfiguration()
     return (
         weasyprint,
-        fetcher,
         fonts,
         weasyprint.CSS(string=font_faces(italic=True), font_config=fonts, url_fetcher=fetcher),
     )
 
 
-def print_pdf(html: str) -> bytes:
-    weasyprint, fetcher, fonts, faces = printer()
+def print_pdf(html: str, figures: Mapping[str, bytes] = MappingProxyType({})) -> bytes:
+    """`figures` are JPEG files, by the URL that the page gives them."""
+    weasyprint, fonts, faces = printer()
+
+    class Fetcher(weasyprint.urls.URLFetcher):  # type: ignore[name-defined, misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in figures:
+                return weasyprint.urls.URLFetcherResponse(url, figures[url], {"Content-Type": "image/jpeg"})
+            return super().fetch(url, headers)
+
+    fetcher = Fetcher(allowed_protocols={"data"})
     return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(stylesheets=[faces], font_config=fonts)

@@ -23,7 +23,7 @@ def _png(pixels: Image.Image, file: io.BytesIO) -> None:
 
 def _jpeg(pixels: Image.Image, file: io.BytesIO) -> None:
     """WeasyPrint copies a JPEG into the PDF, but compresses a PNG all over again, which takes a third of its time."""
-    pixels.save(file, "JPEG", quality=88, subsampling=0, optimize=True)
+    pixels.save(file, "JPEG", quality=88, subsampling=0)
 
 
 _ENCODERS = {"png": _png, "jpeg": _jpeg}
@@ -36,6 +36,7 @@ class Pictures:
     def __init__(self, forms: Iterable[str]) -> None:
         self._kinds = {_KINDS[form] for form in forms if form in _KINDS}
         self._drawn: dict[int, tuple[Chart, dict[str, bytes]]] = {}
+        self.for_printer: dict[str, bytes] = {}
 
     def encoded(self, chart: Chart, kind: str) -> bytes:
         if kind == "svg":
@@ -54,5 +55,9 @@ class Pictures:
             self._drawn[id(chart)] = chart, {each: file.getvalue() for each, file in files.items()}
         return self._drawn[id(chart)][1][kind]
 
-    def data_url(self, chart: Chart, form: str) -> str:
+    def source(self, chart: Chart, form: str) -> str:
+        """What a page's <img> refers to. The PDF's parser would take long over a data URL, a character at a time."""
+        if form == "pdf":
+            self.for_printer[name := f"figure:{len(self.for_printer)}"] = self.encoded(chart, _KINDS[form])
+            return name
         return f"data:image/{_KINDS[form]};base64,{base64.b64encode(self.encoded(chart, _KINDS[form])).decode()}"

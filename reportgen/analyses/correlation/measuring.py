@@ -14,6 +14,7 @@ from reportgen.numeric import bootstrap, permutation
 from reportgen.numeric.arrays import Floats
 from reportgen.numeric.correlation import Correlation, Pair, Variable, kendalls_tau, pair, product_moment
 from reportgen.numeric.inference import NORMAL, Inference
+from reportgen.numeric.threads import side_by_side
 from reportgen.result import Estimate, Test
 
 DEFAULT_RESAMPLES = 9999
@@ -60,6 +61,8 @@ class Measurer:
             return Measured(term, n, "constant")
         pairs: dict[Method, Pair] = {}
         linear: tuple[Method, ...] = ("pearson", "spearman") if "spearman" in methods else ("pearson",)
+        if "spearman" in methods:
+            side_by_side(lambda each: each.codes, [x, y, *controls], n)
         for method in linear:
             if not (directions := pair(method, x, y, controls)):
                 return Measured(term, n, "explained")
