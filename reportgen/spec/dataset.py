@@ -45,6 +45,16 @@ def _header(value: Any) -> int:
     return int(text)
 
 
+def _codes(value: Any) -> Any:
+    """Taken as one code, `-99, -999` would match nothing, and both would count as data."""
+    if isinstance(value, str) and re.search(r"\d([,;] |,-)|[,;] -?\d", value):
+        raise ValueError("lists several codes without brackets. Write them as in [-99, -999]")
+    return value
+
+
+Codes = Annotated[Many[Line], BeforeValidator(_codes)]
+
+
 class ColumnOptions(Options):
     label: Line = ""
     """Its name inside sentences, so start it in lower case unless it is a proper name."""
@@ -54,7 +64,7 @@ class ColumnOptions(Options):
     """Left out, the whole column decides."""
     levels: Distinct[Name] = ()
     """The order of its levels, the reference first. Any other value is an error."""
-    missing: Many[Line] = ()
+    missing: Codes = ()
     """More codes for no value, in this column."""
 
     def conflicts(self) -> Iterator[Objection]:
@@ -120,7 +130,7 @@ class Dataset(Options):
     """The columns' names, with `header: false` or in place of the header's."""
     date_format: str | None = None
     """Such as `%d/%m/%Y`. Detected if left out."""
-    missing: Many[Line] = ()
+    missing: Codes = ()
     """More codes for no value. A number matches by value: `-200` is also `-200,0`."""
     id: Distinct[Name] = ()
     """The columns by which the report names a row. Left out, it gives its number among the data rows."""

@@ -1,9 +1,11 @@
 """A spec's text as nested plain values, with the line that each came from."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from reportgen.problems import InputError, Problem, quoted
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 30
+_PLAIN_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map")}
 
 KeyPath = tuple[str | int, ...]
 
@@ -54,11 +57,11 @@ class Source:
 
 def read_source(path: Path) -> Source:
     """Every scalar stays text, so that the schema and not YAML decides what `NO` or `010` is."""
-    root = _compose(_read_text(path), str(path))
+    root = _compose(text := _read_text(path), str(path))
     if not isinstance(root, yaml.MappingNode):
         remedy = "A spec has the keys `datasets:` and `analyses:`, each at the start of a line."
         raise InputError(Problem("This is not a report spec." if root else "The spec is empty.", remedy, str(path), 1))
-    walk = _Walk(str(path))
+    walk = _Walk(str(path), text)
     content = walk.value(root, ())
     return Source(content, path, {keys: (str(path), line) for keys, line in walk.lines.items()}, tuple(walk.problems))
 
@@ -83,8 +86,13 @@ def _compose(text: str, file: str) -> yaml.Node | None:
         depth = 0
         for event in yaml.parse(text, loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            line = event.start_mark.line + 1 if event.start_mark else 1
             if depth > MAX_DEPTH:
-                raise _too_deep(file, event.start_mark.line + 1 if event.start_mark else 1)
+                raise _too_deep(file, line)
+            # Left to YAML, `where: ! (x > 2)` would lose its first word and keep the opposite rows.
+            if (tag := getattr(event, "tag", None)) and tag not in _PLAIN_TAGS:
+                message = "YAML takes a value that starts with '!' for a tag, and a spec has none."
+                raise InputError(Problem(message, "Put quotes around the value. In SQL, write NOT.", file, line))
         return yaml.compose(text, loader)
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_problem(error, text, file)) from None
@@ -100,10 +108,18 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str, file: str) -> Proble
     line = "".join(text.splitlines()[number : number + 1])
     if line.lstrip(" ").startswith(("\t", "\u00a0")):
         remedy = "Indent with ordinary spaces; this line has a tab or a no-break space."
+    elif line.startswith("```"):
+        remedy = "Delete the lines of backticks, which were copied with the spec."
+    elif line.startswith("---"):
+        remedy = "A file holds one spec. Delete this line, or move what follows it to a file of its own."
     elif ":\u00a0" in text:
         remedy = "A no-break space follows a colon on or above this line; use an ordinary space."
     elif "\\" in line and '"' in line:
         remedy = "Inside double quotes a backslash is special: use single quotes or forward slashes."
+    elif special := re.search(r"(?:: |\[|, )([%*@`])", line):
+        remedy = f"Put quotes around a value that starts with {quoted(special[1])}."
+    elif re.search(r""": "[^"]*" *[^\s,#}\]]""", line):
+        remedy = "A value that starts with a quote ends at the next one. Put brackets ( ) around SQL, or quote it all."
     else:
         remedy = "Check the indentation, brackets and quotes, and put quotes around text that holds ': ' or '{'."
     return Problem(f"This is not valid YAML: {error.problem}.", remedy, file, number + 1)
@@ -113,9 +129,14 @@ def _too_deep(file: str, line: int) -> InputError:
     return InputError(Problem(f"The spec is nested more than {MAX_DEPTH} deep.", "Flatten it.", file, line))
 
 
+def _is_plain(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and not node.style and bool(node.value)
+
+
 class _Walk:
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, text: str) -> None:
         self.file = file
+        self._text = text.splitlines()
         self.lines: dict[KeyPath, int] = {(): 1}
         self.problems: list[Problem] = []
         self._count = 0
@@ -131,16 +152,49 @@ class _Walk:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, keys, 0)
         if isinstance(node, yaml.SequenceNode):
+            if keys[-1] == "missing" and node.flow_style:
+                self._refuse_decimal_commas(node)
             self.lines.update({(*keys, index): item.start_mark.line + 1 for index, item in enumerate(node.value)})
             return [self.value(item, (*keys, index)) for index, item in enumerate(node.value)]
         return None if node.tag.endswith(":null") and isinstance(keys[-1], str) else node.value
+
+    def _refuse_decimal_commas(self, codes: yaml.SequenceNode) -> None:
+        """Read as two codes, `[-200,0]` would drop every zero."""
+        for first, second in pairwise(codes.value):
+            touch = (first.end_mark.line, first.end_mark.column + 1) == (
+                second.start_mark.line,
+                second.start_mark.column,
+            )
+            if touch and _is_plain(first) and _is_plain(second):
+                written = f"{first.value},{second.value}"
+                if re.fullmatch(r"(-\d+|\d{2,}),(\d|0+)", written):
+                    remedy = f"Write {first.value}.{second.value} for one, or put a space after the comma for two."
+                    message = f"{quoted(written)} could be one code or two."
+                    self.problems.append(Problem(message, remedy, self.file, first.start_mark.line + 1))
+
+    def _without_strays(self, node: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node]]:
+        """In `{unit: 1,000 lb}`, YAML ends the value at the comma and takes the rest for a key."""
+        kept: list[tuple[yaml.Node, yaml.Node]] = node.value[:1]
+        for key, value in node.value[1:]:
+            before, is_bare = kept[-1][1], _is_plain(key) and ":" not in key.value and not value.value
+            if is_bare and _is_plain(before) and not self._colon_follows(key):
+                message = f"The comma after {quoted(before.value)} ends that value, and cuts off {quoted(key.value)}."
+                remedy = "Put quotes around text with a comma and brackets around a list. Write numbers as 1500 or 1.5."
+                self.problems.append(Problem(message, remedy, self.file, key.start_mark.line + 1))
+            else:
+                kept.append((key, value))
+        return kept
+
+    def _colon_follows(self, key: yaml.Node) -> bool:
+        return self._text[key.end_mark.line][key.end_mark.column :].lstrip().startswith(":")
 
     def _mapping(self, node: yaml.MappingNode, keys: KeyPath, merges: int) -> dict[str, Any]:
         if merges > MAX_DEPTH:
             raise _too_deep(self.file, node.start_mark.line + 1)
         found: dict[str, Any] = {}
         own: dict[str, int] = {}
-        for key, value in sorted(node.value, key=lambda entry: not entry[0].tag.endswith(":merge")):
+        entries = self._without_strays(node) if node.flow_style else node.value
+        for key, value in sorted(entries, key=lambda entry: not entry[0].tag.endswith(":merge")):
             line = key.start_mark.line + 1
             merged = value.value if isinstance(value, yaml.SequenceNode) else [value]
             if key.tag.endswith(":merge") and all(isinstance(base, yaml.MappingNode) for base in merged):

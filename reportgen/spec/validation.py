@@ -21,6 +21,11 @@ _EXPECTED = {
     "dict": "a set of `key: value` entries",
     "model": "a set of `key: value` entries",
 }
+_REMEDIES = {
+    "string_type": "Put quotes around text that holds ': ' or starts with a bracket.",
+    "float_parsing": "Write it as in 0.95 or -1500, with no comma, unit or percent sign.",
+    "int_parsing": "Write it as in 1500, with digits only.",
+}
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
@@ -96,13 +101,15 @@ def _worded(details: ErrorDetails, keys: KeyPath) -> tuple[str, str]:
         return f"`{key}` {context['error']}.", ""
     if kind == "literal_error":
         choices = context["expected"].replace(" or ", ", ")[1:-1].split("', '")
-        return f"`{key}` cannot be {shown}.", suggestion(str(given), choices)
+        is_list = "," in str(given) and {each.strip() for each in str(given).split(",")} <= set(choices)
+        remedy = "Give one of them or, where a list is allowed, put brackets around it."
+        return f"`{key}` cannot be {shown}.", remedy if is_list else suggestion(str(given), choices)
     if kind.endswith("too_short"):
         return f"`{key}` is empty.", "Give it a value."
     if bound := next((name for name in _BOUNDS if name in context), None):
         remedy = "Write it as a share, such as 0.95." if key == "confidence" else "Change the value."
         return f"`{key}` must be {_BOUNDS[bound]} {context[bound]:,}, not {shown}.", remedy
     if expected := _EXPECTED.get(kind.split("_")[0]):
-        remedy = "Put quotes around text that holds ': ' or starts with a bracket." if kind == "string_type" else ""
-        return f"`{key}` must be {expected}, not {'empty' if given is None else shown}.", remedy or "Change the value."
+        remedy = _REMEDIES.get(kind, "Change the value.")
+        return f"`{key}` must be {expected}, not {'empty' if given is None else shown}.", remedy
     return f"`{key}`: {details['msg']}.", "Change the value."

@@ -77,6 +77,11 @@ def test_every_problem_is_listed_at_once_with_its_line_and_the_nearest_name(proj
         ("{y: y}", "has no type"),
         ("regression", "has no type"),
         ("{type: describe, columns:[x]}", "space after the colon"),
+        ("{type: t_test, y: y, mu: 1,5}", "comma after '1'"),
+        ("{type: t_test, y: y, mu: '1,5'}", "no comma"),
+        ("{type: regression, y: y, x: x, predict: {x: 1,500}}", "cuts off '500'"),
+        ("{type: describe, title: Größe, data}", "cuts off 'data'"),
+        ("{type: correlation, x: x, y: y, method: 'pearson, kendall'}", "brackets"),
     ],
 )
 def test_a_mistake_gets_one_message_that_names_it(project, analysis, says):
@@ -95,6 +100,12 @@ def test_a_mistake_gets_one_message_that_names_it(project, analysis, says):
         ("title: a\ndatasets: {d: data.csv\nanalyses: {}", 2, "brackets"),
         ('datasets:\n  d: "C:\\Users\\data.csv"', 2, "backslash"),
         ("title: a\nsubtitle: " + "long " * 99 + "\x07", 2, "control character"),
+        ("```yaml\ntitle: a\n```", 1, "backticks"),
+        ("title: a\n---\ntitle: b", 2, "one spec"),
+        ("title: a\ndatasets: {d: {columns: {x: {unit: %}}}}", 2, "starts with '%'"),
+        ('datasets:\n  d:\n    where: "net sales" > 2', 3, "around SQL"),
+        ("datasets:\n  d:\n    where: ! (x > 2)", 3, "write NOT"),
+        ("title: !Urgent news", 1, "tag"),
         ("title: " + "[" * 50_000, 1, "nest"),
         ("a: &a [*a]", 1, "nested"),
         (
@@ -125,6 +136,45 @@ def test_scalars_take_their_type_from_the_schema(project, tmp_path):
     (task,) = plan.tasks
     assert (plan.heading.title, task.name, task.options.columns) == ("2024", "1.50", ("NO", "010", "10:30"))
     assert (task.options.confidence, task.options.seed, task.options.method) == (0.9, 10, ("pearson",))
+
+
+def with_missing(project, codes):
+    return project(f"datasets:\n  d:\n    path: data.csv\n    missing: {codes}\nanalyses: {{a: {{type: describe}}}}")
+
+
+@pytest.mark.parametrize(
+    ("codes", "says"),
+    [("-99, -999", "brackets"), ("-99,-999", "brackets"), ("none, 99", "brackets"), ("[-200,0]", "-200.0")],
+)
+def test_missing_codes_that_would_be_misread_are_refused(project, codes, says):
+    (problem,) = problems_of(with_missing(project, codes))
+    assert says in str(problem)
+    assert problem.line == 4
+
+
+@pytest.mark.parametrize(
+    ("codes", "read"),
+    [
+        ("-200,0", ("-200,0",)),
+        ("[-200, 0]", ("-200", "0")),
+        ("[99,999]", ("99", "999")),
+        ("[8,9]", ("8", "9")),
+        ("['Jan 1, 1900']", ("Jan 1, 1900",)),
+        ("unsure, refused", ("unsure, refused",)),
+    ],
+)
+def test_missing_codes_that_are_clear_are_kept(project, codes, read):
+    assert prepare(with_missing(project, codes), Request()).spec.datasets["d"].missing == read
+
+
+def test_empty_entries_in_braces_are_no_stray_commas(project):
+    spec = project("""
+        title: !!str 2024
+        datasets: {d: data.csv}
+        analyses: {a: {type: describe, title: , group: }}
+        batch: {each: {north, south}}
+    """)
+    assert list(prepare(spec, Request()).spec.settings.batch.each) == ["north", "south"]
 
 
 def test_merge_keys_and_an_analysis_override_what_is_beneath(project):
