@@ -1,4 +1,4 @@
-"""Runs the manual's examples, each page's in a copy of configs/.
+"""Runs the manual's examples, each page's in a copy of configs/, or beside it if their paths start with `configs/`.
 
 - A `yaml` block is a whole spec, and must build.
 - A page's `python` blocks run in order, and share their names.
@@ -52,9 +52,7 @@ def pages_with(language):
 @pytest.fixture
 def follow(tmp_path, monkeypatch):
     """Goes through a page as its reader would, saving its files, and yields the blocks of one language."""
-    folder = tmp_path / "configs"
-    shutil.copytree(ROOT / "configs", folder, ignore=shutil.ignore_patterns(".reportgen", "reports"))
-    monkeypatch.chdir(folder)
+    shutil.copytree(ROOT / "configs", tmp_path / "configs", ignore=shutil.ignore_patterns(".reportgen", "reports"))
     monkeypatch.setenv("BROWSER", "true")
 
     def follow(page, language):
@@ -63,6 +61,8 @@ def follow(tmp_path, monkeypatch):
         assert all(url.startswith("${") for url in re.findall(r"\bnotify: *[\"']?(\S+)", text))
         for name in [*re.findall(r"\$\{(\w+)\}", text), *(name for name in os.environ if "REPORTGEN_" in name)]:
             monkeypatch.delenv(name, raising=False)
+        is_beside = any("configs/" in block.text for block in blocks_of(page) if block.language == language)
+        monkeypatch.chdir(folder := tmp_path if is_beside else tmp_path / "configs")
         for block in blocks_of(page):
             if block.file and block.language != "console":
                 (folder / block.file).parent.mkdir(parents=True, exist_ok=True)
