@@ -26,11 +26,14 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
-    """Loads the numeric libraries only on first use, so that the command line starts at once."""
-    if name in __all__:
-        return getattr(import_module("reportgen.api"), name)
-    raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
+# A type checker that saw this would accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """Loads the numeric libraries only on first use, so that the command line starts at once."""
+        if name in __all__:
+            return getattr(import_module("reportgen.api"), name)
+        raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

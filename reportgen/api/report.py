@@ -1,6 +1,7 @@
 """What a run gives back."""
 
 import html
+import json
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -26,7 +27,9 @@ class _WithFiles(Results):
         """In a frame, which keeps the report's styles and the notebook's apart."""
         if "html" not in self.files or not self.files["html"].exists():
             return super()._repr_html_()
-        page = html.escape(self.files["html"].read_text(encoding="utf-8"))
+        # Without a base of its own, a link to a section would load the notebook into the frame.
+        page = self.files["html"].read_text(encoding="utf-8").replace("<head>", '<head><base href="about:srcdoc">', 1)
+        page = html.escape(page)
         return f'<iframe srcdoc="{page}" title="Report" style="width: 100%; height: 75vh; border: none"></iframe>'
 
 
@@ -35,6 +38,7 @@ class GroupReport(_WithFiles):
 
     def __init__(self, outcome: Outcome) -> None:
         self.name, self.state, self.files = group_name(outcome.key), outcome.state, outcome.files
+        self.batch: dict[str, str] = json.loads(outcome.key)
 
     @cached_property
     def results(self) -> dict[str, Any]:
@@ -48,3 +52,4 @@ class Report(_WithFiles):
         super().__init__(written.results)
         self.files, self.groups = written.files, tuple(map(GroupReport, written.groups))
         self.failures, self.unanswered = (*written.failures, *undelivered), written.unanswered
+        self.retired = written.retired

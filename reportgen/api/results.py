@@ -1,9 +1,10 @@
 """The content of a results file, with types."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from importlib import import_module
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 from reportgen.document.templating import environment
@@ -33,7 +34,7 @@ class Test:
     term: str
     statistic: float | None
     df: list[float]
-    p: float
+    p: float | None
     p_adjusted: float | None
     critical: float | None
     method: str
@@ -51,15 +52,25 @@ class Check:
 _Record = TypeVar("_Record", Estimate, Test, Check)
 
 
+def _library(name: str) -> ModuleType:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        raise ImportError(f"`to_{name}` needs {name}. Install it with: pip install {name}", name=name) from error
+
+
 class Records(tuple[_Record, ...], Generic[_Record]):
     """A tuple that converts to a data frame, with a row for each record."""
 
     _names: list[str]
+    _numbers: list[str]
+    """Declared, since a column that is all None does not show its type."""
 
     @classmethod
     def of(cls, kind: type[_Record], records: Iterable[_Record]) -> "Records[_Record]":
         found = cls(records)
         found._names = [each.name for each in fields(kind)]
+        found._numbers = [each.name for each in fields(kind) if each.type == float | None]
         return found
 
     def to_dict(self) -> dict[str, list[Any]]:
@@ -67,13 +78,18 @@ class Records(tuple[_Record, ...], Generic[_Record]):
         return {name: [getattr(each, name) for each in self] for name in self._names}
 
     def to_pandas(self) -> Any:
-        return import_module("pandas").DataFrame(self.to_dict())
+        """Raises ImportError without pandas."""
+        return _library("pandas").DataFrame(self.to_dict()).astype(dict.fromkeys(self._numbers, float))
 
     def to_polars(self) -> Any:
-        return import_module("polars").DataFrame(self.to_dict(), strict=False)
+        """Raises ImportError without Polars."""
+        types = dict.fromkeys(self._numbers, float)
+        return _library("polars").DataFrame(self.to_dict(), schema_overrides=types, strict=False)
 
 
-def _one(records: Records[_Record], name: str, term: str) -> _Record:
+def _one(records: Records[_Record], name: str, term: str, headline: str) -> _Record:
+    if not records:
+        raise KeyError(f"There is no {quoted(name)}. {headline}")
     named = {getattr(each, "term", ""): each for each in records if each.name == name}
     if not named:
         raise KeyError(f"There is no {quoted(name)}. {suggestion(name, dict.fromkeys(each.name for each in records))}")
@@ -98,16 +114,22 @@ class AnalysisResult:
 
     def estimate(self, name: str, term: str = "") -> Estimate:
         """Raises KeyError, naming what there is, if there is none. So do `test` and `check`."""
-        return _one(self.estimates, name, term)
+        return _one(self.estimates, name, term, self.headline)
 
     def test(self, name: str, term: str = "") -> Test:
-        return _one(self.tests, name, term)
+        return _one(self.tests, name, term, self.headline)
 
     def check(self, name: str) -> Check:
-        return _one(self.checks, name, "")
+        return _one(self.checks, name, "", self.headline)
 
     def __repr__(self) -> str:
         return f"<{self.type}, {self.verdict or self.status}: {self.headline}>"
+
+
+def _records(kind: type[_Record], analysis: str, rows: Iterable[Mapping[str, Any]]) -> Records[_Record]:
+    """Keys that a later release adds to the file are passed over."""
+    _, *names = (each.name for each in fields(kind))
+    return Records.of(kind, (kind(analysis, *(row[name] for name in names)) for row in rows))
 
 
 def _typed(name: str, entry: Mapping[str, Any]) -> AnalysisResult:
@@ -120,9 +142,9 @@ def _typed(name: str, entry: Mapping[str, Any]) -> AnalysisResult:
         entry["text"],
         entry["rows"]["used"],
         entry["rows"]["total"],
-        Records.of(Estimate, (Estimate(name, **each) for each in entry["estimates"])),
-        Records.of(Test, (Test(name, **each) for each in entry["tests"])),
-        Records.of(Check, (Check(name, **each) for each in entry["checks"])),
+        _records(Estimate, name, entry["estimates"]),
+        _records(Test, name, entry["tests"]),
+        _records(Check, name, entry["checks"]),
     )
 
 
@@ -139,6 +161,14 @@ class Results:
     @cached_property
     def analyses(self) -> dict[str, AnalysisResult]:
         return {name: _typed(name, entry) for name, entry in self.results.get("analyses", {}).items()}
+
+    @cached_property
+    def comparisons(self) -> dict[str, AnalysisResult]:
+        """In a batch's overview, each key estimate across the groups."""
+        return {name: _typed(name, entry) for name, entry in self.results.get("comparisons", {}).items()}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.analyses)
 
     def __getitem__(self, analysis: str) -> AnalysisResult:
         if analysis not in self.analyses:

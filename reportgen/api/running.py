@@ -1,8 +1,9 @@
 """`reportgen.run`."""
 
 import os
+import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ from reportgen.execution.jobs import Executor, InProcess
 from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare
 from reportgen.execution.reporting import make_reports
 from reportgen.execution.workers import Workers
-from reportgen.problems import InputError, Problem
+from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.schedule.ticking import earlier_reports, finish_by_hand, require_deliveries
 from reportgen.spec.finding import SpecLike
+from reportgen.spec.model import Spec
 
 
 def run(
@@ -43,6 +45,8 @@ def run(
     """
     if not isinstance(spec, Mapping) and Path(spec).is_dir():
         raise InputError(Problem("This is a folder.", "Call `run` for each spec in it.", str(spec)))
+    if data is not None and not isinstance(data, Mapping):
+        raise InputError(Problem("`data` does not say which dataset it is.", 'Write data={"NAME": frame}.'))
     request = Request(
         None if out is None else Path(out),
         parse_formats(formats),
@@ -57,6 +61,8 @@ def run(
         earlier=earlier_reports,
     )
     start, prepared = time.monotonic(), prepare(spec, request)
+    if unread := list(_unread(prepared.spec)):
+        raise InputError(*unread)
     if deliver:
         require_deliveries([prepared])
     with ExitStack() as stack:
@@ -68,3 +74,13 @@ def run(
         (report,) = make_reports([prepared], executor)
     events = finish_by_hand(prepared, report, time.monotonic() - start, deliver)
     return Report(report, [Problem(each.text) for each in events if each.is_trouble])
+
+
+def _unread(spec: Spec) -> Iterator[Problem]:
+    """With a misspelt name in `data`, the report would quietly be made from the dataset's file."""
+    known = {*spec.settings.datasets, *(each.data for each in spec.readers.values())}
+    queries = " ".join(each.sql or "" for each in spec.datasets.values()).casefold()
+    for name in spec.datasets:
+        if name not in known and not re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", queries):
+            remedy = suggestion(name, filter(None, sorted(known, key=str)))
+            yield Problem(f"The spec reads no dataset {quoted(name)}.", remedy, f"data[{name!r}]")
