@@ -3,6 +3,7 @@
 from reportgen.analyses.sample import Sample, Streams, complete_rows
 from reportgen.result import Check, Estimate, KeyEstimate, Result, Test
 from reportgen.spec.analysis import Analysis, ColumnUse
+from reportgen.spec.fields import Objection
 from reportgen.table import Column, Table
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "ColumnUse",
     "Estimate",
     "KeyEstimate",
+    "Objection",
     "Result",
     "Sample",
     "Streams",

@@ -24,14 +24,30 @@ def foreign_type(kind: str) -> ModuleType | None:
         return None
     try:
         module = entry.load()
-        for name in ("Options", "compute", "WORDING"):
-            getattr(module, name)
+        flaw = _flaw(module)
     except Exception as error:
-        message = (
-            f"The analysis type {quoted(kind)} from {entry.value} cannot be loaded: {type(error).__name__}: {error}."
-        )
-        raise InputError(Problem(message, "Repair or uninstall its package.")) from None
+        flaw = f"{type(error).__name__}: {error}".rstrip(".")
+    if flaw:
+        message = f"The analysis type {quoted(kind)} from {entry.value} cannot be loaded: {flaw}."
+        raise InputError(Problem(message, "Repair or uninstall its package."))
     return module
+
+
+def _flaw(module: object) -> str | None:
+    """What would otherwise come to light only while a report is being written."""
+    from jinja2 import Environment, TemplateSyntaxError, nodes
+
+    if not isinstance(module, ModuleType):
+        return "the entry point must name a module"
+    if not (isinstance(model := getattr(module, "Options", None), type) and issubclass(model, Analysis)):
+        return "it needs `Options`, a subclass of `Analysis`"
+    if not callable(getattr(module, "compute", None)):
+        return "it needs a function `compute`"
+    try:
+        macros = {each.name for each in Environment().parse(getattr(module, "WORDING", "")).find_all(nodes.Macro)}
+    except TemplateSyntaxError as error:
+        return f"line {error.lineno} of its `WORDING` is not a valid template: {error.message}".rstrip(".")
+    return None if {"title", "headline"} <= macros else "it needs a `WORDING` with the macros `title` and `headline`"
 
 
 def part(kind: str, name: str) -> ModuleType:
@@ -53,3 +69,14 @@ class _OptionModels(Mapping[str, type[Analysis]]):
 
 
 OPTION_MODELS = _OptionModels()
+
+
+def loadable_models() -> tuple[dict[str, type[Analysis]], list[Problem]]:
+    """For what covers every type, which one broken package must not stop; and why the others are missing."""
+    models, problems = {}, list[Problem]()
+    for kind in OPTION_MODELS:
+        try:
+            models[kind] = OPTION_MODELS[kind]
+        except InputError as error:
+            problems += error.problems
+    return models, problems

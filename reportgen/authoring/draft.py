@@ -17,6 +17,7 @@ from reportgen.problems import InputError, Problem, listed
 
 SCHEMA_FILE = "reportgen.schema.json"
 _WIDTH = 110
+_MOST_NAMED = 5
 _UNIT = re.compile(
     r"(.+?) ?[(\[]([%‰]|°[CF]?|[kcmµn]?[mgsl][²³23]?|h|min|t|lbs?|ft|in|mph|mpg|k?Wh?"
     r"|[€$£]|EUR|USD|GBP|years|days|\w{1,3}/\w{1,3}[²³]?)[)\]]"
@@ -35,24 +36,33 @@ def _comment(text: str, indent: int) -> list[str]:
 
 
 def _scalar(value: Any) -> str:
-    return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=10**9, sort_keys=False).strip()[
-        1:-1
-    ]
+    """Written inside a list, so that it is quoted enough to stand in one."""
+    text = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=10**9, sort_keys=False)
+    return text.strip()[1:-1]
 
 
 def _entry(key: str, value: Any, indent: int) -> list[str]:
-    """A list that is too long for a line gets one for each item."""
+    """A long list breaks between its items."""
     start = f"{' ' * indent}{_scalar(key)}:"
-    if isinstance(value, list) and len(start) + len(_scalar(value)) > _WIDTH:
-        return [start, *(f"{' ' * indent}  - {_scalar(each)}" for each in value)]
-    return [f"{start} {_scalar(value)}"]
+    if not isinstance(value, list):
+        return [f"{start} {_scalar(value)}"]
+    first, *rest = map(_scalar, value)
+    lines = [f"{start} [{first}"]
+    for item in rest:
+        if len(lines[-1]) + len(item) + 3 > _WIDTH:
+            lines[-1] += ","
+            lines.append(f"{' ' * len(start)}  {item}")
+        else:
+            lines[-1] += f", {item}"
+    return [*lines[:-1], f"{lines[-1]}]"]
 
 
 def _dataset(found: Survey, path: str, used: set[str]) -> Iterator[str]:
     options = found.options | {"path": path, "id": found.id, "time": found.time}
     for key, value in ((key, value) for key, value in options.items() if value is not None):
         yield from _comment(_REASONS.get(key, "") if key != "header" or value is False else "", 4)
-        yield from _entry(key, value, 4)
+        # In YAML's quotes, each of SQL's own would have to be doubled.
+        yield from ("    where: >-", f"      {value}") if key == "where" else _entry(key, value, 4)
     units = {
         name: {"label": match[1], "unit": match[2]}
         for name in found.columns
@@ -65,7 +75,12 @@ def _dataset(found: Survey, path: str, used: set[str]) -> Iterator[str]:
         yield from (line for name, each in units.items() for line in _entry(name, each, 6))
     else:
         yield from _comment("Labels and units make the sentences read well:", 4)
-        yield f"    # columns: {{{_scalar(next(iter(found.columns)))}: {{label: its name in words, unit: kg}}}}"
+        example = (found.of_kind("number") or list(found.columns))[0]
+        yield f"    # columns: {{{_scalar(example)}: {{label: its name in words, unit: kg}}}}"
+
+
+def _some(names: list[str]) -> str:
+    return listed(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
 
 
 def _text(found: Survey, suggestions: list[Suggestion], name: str, path: str, y: str | None) -> str:
@@ -86,7 +101,9 @@ def _text(found: Survey, suggestions: list[Suggestion], name: str, path: str, y:
     ]
     left_out = found.skipped | {"for brevity": [name for name in found.columns if name not in used]}
     for reason, names in ((reason, names) for reason, names in left_out.items() if names):
-        lines += _comment(f"Left out {'as ' * (reason != 'for brevity')}{reason}: {listed(names)}", 0)
+        lines += _comment(f"Left out {'as ' * (reason != 'for brevity')}{reason}: {_some(names)}", 0)
+    for problem in found.unreadable[:_MOST_NAMED]:
+        lines += _comment(f"{problem.message} {problem.remedy}", 0)
     lines.append("analyses:")
     for each in suggestions:
         lines += [
@@ -94,21 +111,23 @@ def _text(found: Survey, suggestions: list[Suggestion], name: str, path: str, y:
             f"  {each.name}:",
             *(line for option in each.options.items() for line in _entry(*option, 4)),
         ]
-    if y is None:
+    if y is None and len(found.columns) > 1:
         lines += _comment("To model an outcome, draft again with --y COLUMN, or add one such as:", 2)
         lines.append("  # model: {type: regression, y: OUTCOME, x: [FIRST, SECOND]}")
     return "\n".join([*lines, "", "output:", "  formats: [html, pdf]  # also docx, xlsx and svg", ""])
 
 
-def write_draft(data: Path, y: str | None, out: Path | None) -> Path:
-    """With the schema beside it, unless one is there. It overwrites nothing."""
-    name = Path(data.name.removesuffix(".gz")).stem.replace("*", "").strip(" -_.") or "report"
+def write_draft(data: Path, y: str | None, out: Path | None, sheet: str | None = None) -> tuple[Path, list[Problem]]:
+    """With the schema beside it, unless one is there; it overwrites nothing. Also says why columns are unreadable."""
+    name = re.sub(r"[*?]", "", Path(data.name.removesuffix(".gz")).stem).strip(" -_.") or "report"
     spec = out or Path(f"{name}.yaml")
+    if spec.is_dir() and out:
+        spec /= f"{name}.yaml"
     if os.path.lexists(spec):
         raise InputError(
             Problem("This file exists already.", "Move it away, or choose another name with --out.", str(spec))
         )
-    found = survey(data, y)
+    found = survey(data, y, sheet)
     y = outcome_of(found, y)
     path = (
         data
@@ -117,6 +136,7 @@ def write_draft(data: Path, y: str | None, out: Path | None) -> Path:
     )
     text = _text(found, list(suggest(found, y)), name, Path(path).as_posix(), y)
     try:
+        spec.parent.mkdir(parents=True, exist_ok=True)
         with spec.open("x", encoding="utf-8") as file:
             file.write(text)
         if not os.path.lexists(schema := spec.with_name(SCHEMA_FILE)):
@@ -125,4 +145,4 @@ def write_draft(data: Path, y: str | None, out: Path | None) -> Path:
         raise InputError(
             Problem(f"Cannot write here: {error.strerror}.", "Choose another place with --out.", str(spec))
         ) from None
-    return spec
+    return spec, found.unreadable

@@ -11,13 +11,13 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from reportgen.analyses.catalogue import OPTION_MODELS
+from reportgen.analyses.catalogue import OPTION_MODELS, loadable_models
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.dataset import Dataset
 from reportgen.spec.fields import Options
 from reportgen.spec.model import Batch, Settings
-from reportgen.spec.output import Output
+from reportgen.spec.output import Output, ThemeOptions
 from reportgen.spec.scheduling import Delivery, Schedule
 from reportgen.spec.validation import models_in
 
@@ -26,10 +26,12 @@ _PARTS: dict[str, type[Options]] = {
     "dataset": Dataset,
     "batch": Batch,
     "output": Output,
+    "theme": ThemeOptions,
     "schedule": Schedule,
     "deliver": Delivery,
     "analysis": Analysis,
 }
+_AS_IN_A_SPEC = {"datasets": "dataset", "analyses": "analysis"}
 _WIDTH = 100
 
 
@@ -38,7 +40,11 @@ def descriptions(model: type[Options]) -> dict[str, str]:
     """The text under each field. pydantic can read it too, but would do so on every start."""
     found = {}
     for base in (base for base in reversed(model.__mro__) if issubclass(base, Options)):
-        (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
+        try:
+            (definition,) = ast.parse(textwrap.dedent(inspect.getsource(base))).body
+        except OSError:
+            # Another package may come without its source.
+            continue
         assert isinstance(definition, ast.ClassDef)
         for field, following in pairwise(definition.body):
             match field, following:
@@ -60,21 +66,18 @@ def _choices(annotation: Any) -> list[str]:
     return [choice for argument in get_args(annotation) for choice in _choices(argument)]
 
 
+def _as_yaml(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(_as_yaml, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def _default(field: FieldInfo) -> str:
-    value = field.default
     if field.is_required():
         return "required"
-    if field.default_factory or value in (None, "", ()):
-        return ""
-    return (
-        f"[{', '.join(value)}]"
-        if isinstance(value, tuple)
-        else str(value).lower()
-        if isinstance(value, bool)
-        else f"{value:g}"
-        if isinstance(value, float)
-        else str(value)
-    )
+    return "" if field.default_factory or field.default in (None, "", ()) else _as_yaml(field.default)
 
 
 def options_of(model: type[Options], prefix: str = "") -> Iterator[Option]:
@@ -83,15 +86,16 @@ def options_of(model: type[Options], prefix: str = "") -> Iterator[Option]:
     for name, field in (
         (field.alias or name, field) for name, field in model.model_fields.items() if name not in shared
     ):
-        choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+        choices = " or ".join(f"`{choice}`" for choice in _choices(field.annotation))
+        choices = choices.replace(" or ", ", ", choices.count(" or ") - 1)
         default = "" if model is Analysis and name in Settings.model_fields else _default(field)
         yield Option(prefix + name, f"{choices + '. ' if choices else ''}{descriptions(model)[name]}", default)
         for inner in (each for each in models_in(field.annotation) if each not in _PARTS.values()):
             yield from options_of(inner, f"{prefix}{name}.{'NAME.' * (get_origin(field.annotation) is dict)}")
 
 
-def _topics() -> dict[str, type[Options]]:
-    return {**_PARTS, **OPTION_MODELS}
+def topics() -> dict[str, type[Options]]:
+    return {**_PARTS, **loadable_models()[0]}
 
 
 def _summary(model: type[Options]) -> str:
@@ -103,9 +107,9 @@ def example_of(kind: str) -> str:
 
 
 def help_text(topic: str | None) -> str:
-    topics = _topics()
+    known = topics()
     if topic is None:
-        lines = [f"  {name:13}{_summary(model)}" for name, model in topics.items()]
+        lines = [f"  {name:13}{_summary(model)}" for name, model in known.items()]
         parts, types = lines[: len(_PARTS)], lines[len(_PARTS) :]
         return "\n".join(
             [
@@ -118,8 +122,9 @@ def help_text(topic: str | None) -> str:
                 "For the options of one: reportgen help NAME",
             ]
         )
-    if not (model := topics.get(topic := topic.lower().replace("-", "_"))):
-        raise InputError(Problem(f"There is no help on {quoted(topic)}.", suggestion(topic, topics)))
+    topic = topic if topic in OPTION_MODELS else topic.lower().replace("-", "_")
+    if not (model := known.get(topic := _AS_IN_A_SPEC.get(topic, topic))):
+        raise InputError(Problem(f"There is no help on {quoted(topic)}.", suggestion(topic, known)))
     options = list(options_of(model))
     lines, indent = [f"{topic}: {_summary(model)}", ""], max((len(each.name) for each in options), default=0) + 4
     for each in options:
@@ -147,10 +152,11 @@ def manual_page() -> str:
         "",
         "This page is the output of `reportgen help --markdown`. The examples fit `configs/data/motors.csv`.",
     ]
-    for topic, model in _topics().items():
+    for topic, model in topics().items():
         example = f" For example, `{example_of(topic)}`." if topic in OPTION_MODELS else ""
         lines += ["", f"## {topic}", "", _summary(model) + example, "", "| Key | Meaning | Default |", "|---|---|---|"]
         for each in options_of(model):
+            meaning = each.meaning.replace("|", "\\|")
             default = each.default if each.default in ("", "required") else f"`{each.default}`"
-            lines.append(f"| `{each.name}` | {each.meaning} | {default} |")
+            lines.append(f"| `{each.name}` | {meaning} | {default} |")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.analyses.catalogue import OPTION_MODELS
-from reportgen.analyses.describe.options import names_an_identifier
+from reportgen.analyses.describe.options import Options, names_an_identifier
 from reportgen.analyses.describe.selection import is_identifier_or_text
 from reportgen.data.cells import Reader, connect
 from reportgen.data.delimited import HeaderOfNumbers
@@ -25,8 +25,14 @@ from reportgen.spec.model import Spec
 from reportgen.spec.source import Source
 from reportgen.table import Column
 
-_NUMBERING = re.compile(r"\b(no|nr|number|index|code|key|unnamed \d+)$", re.IGNORECASE)
-_TOTAL = re.compile(r"\b(totals?|subtotal|insgesamt|gesamt|summe)\b", re.IGNORECASE)
+MOST_LEVELS = 15
+"""Of a category whose levels are worth comparing."""
+_NUMBERING = re.compile(
+    r"(\b(no|nr|number|code|key|sku)|^(index|row|case|subject|participant|respondent|account|unnamed \d+))$",
+    re.IGNORECASE,
+)
+# As the last word only: Total Recall is a row of its own.
+_TOTAL = re.compile(r"\b(totals?|subtotal|insgesamt|gesamt|summe):?$", re.IGNORECASE)
 _CALENDAR = re.compile(r"year|yr|jahr|année|año", re.IGNORECASE)
 
 
@@ -39,6 +45,8 @@ class Survey:
     """Those that are worth analysing."""
     skipped: dict[str, list[str]] = field(default_factory=dict)
     """By the reason."""
+    unreadable: list[Problem] = field(default_factory=list)
+    """Why a run would refuse some columns."""
     time: str | None = None
     times: int = 0
     """How many different ones there are."""
@@ -49,15 +57,17 @@ class Survey:
 
 
 def _spec(options: dict[str, Any], columns: list[str]) -> Spec:
-    content = {"datasets": {"data": options}, "analyses": {"all": {"type": "table", "columns": columns}}}
+    """With an analysis for each column, so that one that cannot be read costs no other."""
+    content = {"datasets": {"data": options}, "analyses": {"all": {"type": "describe"}}}
     spec, problems = assemble(Source(content), OPTION_MODELS)
     if problems:
         raise InputError(*problems)
-    return spec
+    return replace(spec, analyses={name: Options(type="describe", data="data", columns=(name,)) for name in columns})
 
 
-def _names(options: dict[str, Any]) -> list[str]:
+def _names(found: Survey) -> list[str]:
     """Gives the options their own names if the first row is data. Years in a row, though, are a header."""
+    options = found.options
 
     def opened(more: dict[str, Any]) -> Reader:
         try:
@@ -78,22 +88,41 @@ def _names(options: dict[str, Any]) -> list[str]:
         options["header"] = reader.how_read.get("header_line")
     header = Header(options.get("names", reader.names))
     counts = Counter(map(folded, header.names))
+    if twins := [name for name in header.names if name and counts[folded(name)] > 1]:
+        found.skipped["sharing a name"] = list(dict.fromkeys(twins))
     return [name for name in header.names if name and counts[folded(name)] == 1]
 
 
-def survey(path: Path, wanted: str | None) -> Survey:
-    """The `wanted` column is kept whatever it looks like."""
-    found = Survey({"path": str(path)})
-    try:
-        loaded = load_data(_spec(found.options, _names(found.options)), {}, {}, None)
-        if loaded.problems:
+def _read(found: Survey, wanted: str | None) -> dict[str, Column]:
+    names = _names(found)
+    loaded = load_data(_spec(found.options, names), {}, {}, None)
+    if not (stored := loaded.stored.get("data")):
+        raise InputError(*loaded.problems)
+    columns = {name: each for own in stored.columns.values() for name, each in own.items() if isinstance(each, Column)}
+    if refused := [name for name in names if name not in columns]:
+        if not columns or folded(wanted or "") in map(folded, refused):
             raise InputError(*loaded.problems)
+        found.skipped["unreadable"], found.unreadable = refused, loaded.problems
+    if not columns or not stored.row_count:
+        raise InputError(Problem("The file has no rows to analyse.", "Check that it is the right file."))
+    return columns
+
+
+def _without_a_spec(problem: Problem, path: Path) -> Problem:
+    """There is none yet to point at or to change."""
+    remedy = "Name one with --sheet." if "`sheet`" in problem.remedy else problem.remedy
+    remedy = "Name a data file." if "spec's folder" in remedy else remedy
+    file = str(path) if problem.file.startswith("spec.") or not problem.file else problem.file
+    return replace(problem, remedy=remedy, file=file)
+
+
+def survey(path: Path, wanted: str | None, sheet: str | None) -> Survey:
+    """The `wanted` column is kept whatever it looks like."""
+    found = Survey({"path": str(path), "sheet": sheet})
+    try:
+        columns = _read(found, wanted)
     except InputError as error:
-        own = (replace(each, file=str(path)) if each.file.startswith("spec.") else each for each in error.problems)
-        raise InputError(*own) from None
-    columns = {name: each for name, each in loaded.stored["data"].columns["all"].items() if isinstance(each, Column)}
-    if not columns or not loaded.stored["data"].row_count:
-        raise InputError(Problem("The file has no rows to analyse.", "Check that it is the right file.", str(path)))
+        raise InputError(*(_without_a_spec(each, path) for each in error.problems)) from None
     columns = _without_codes(found, _without_totals(found, columns))
     for name, column in columns.items():
         found.rows = len(column.values)
@@ -140,8 +169,9 @@ def _sort_out(found: Survey, name: str, column: Column) -> str | None:
             return "further dates"
         found.time, found.times = name, distinct
         return None
+    # A code with a few levels is a category like any other.
     is_numbering = _NUMBERING.search(re.sub(r"[\W_]+", " ", name).strip()) and (
-        column.kind == "category" or not (filled % 1).any()
+        distinct > MOST_LEVELS if column.kind == "category" else not (filled % 1).any()
     )
     if not (names_an_identifier(name) or is_numbering or is_identifier_or_text(column)):
         return "mostly empty" if 2 * len(filled) < len(column.values) else None

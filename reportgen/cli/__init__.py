@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from reportgen.cli.arguments import Arguments
-from reportgen.cli.terminal import exit_status, say
+from reportgen.cli.terminal import exit_status
 from reportgen.execution.process import collect_garbage_rarely
 from reportgen.version import __version__
 
@@ -21,6 +21,7 @@ schedule_commands = typer.Typer(no_args_is_help=True, rich_markup_mode=None, hel
 app.add_typer(schedule_commands, name="schedule")
 
 Specs = Annotated[list[Path], typer.Argument(metavar="SPEC...", help="YAML specs, or folders of them.")]
+OneSpec = Annotated[Path, typer.Argument(metavar="SPEC", help="A YAML spec.")]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Where to write, instead of the spec's output.dir.")]
 Formats = Annotated[
     str | None, typer.Option("--format", metavar="LIST", help="Of html, pdf, docx, xlsx and svg, with commas.")
@@ -47,6 +48,12 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
+def _help_topics() -> list[str]:
+    from reportgen.authoring.reference import topics
+
+    return list(topics())
+
+
 @app.callback()
 def main(
     version: Annotated[
@@ -68,12 +75,13 @@ def init(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The spec; sales.yaml for sales.csv by default.")
     ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook that has several.")] = None,
 ) -> None:
     """Write a first spec for a data file. Never overwrites."""
     from reportgen.cli.authoring import draft_spec
 
     with exit_status():
-        draft_spec(data, y, out)
+        draft_spec(data, y, out, sheet)
 
 
 @app.command()
@@ -113,7 +121,7 @@ def run(
 
 @app.command()
 def check(specs: Specs, settings: Settings = None, period: PeriodName = None) -> None:
-    """Hold specs against their data, in every group, and list all problems. Writes nothing."""
+    """List all problems of specs and their data. It looks at every group of a batch, and writes nothing."""
     from reportgen.cli.inspection import check_specs
 
     with exit_status():
@@ -130,7 +138,7 @@ def plan(
     period: PeriodName = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Show which tasks are cached, and why each of the others will run. Writes nothing."""
+    """Show which tasks are cached, and why the others will run. Writes nothing."""
     from reportgen.cli.inspection import show_plans
 
     with exit_status():
@@ -139,8 +147,11 @@ def plan(
 
 @app.command()
 def preview(
-    spec: Path,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1; a free one by default.")] = 0,
+    spec: OneSpec,
+    port: Annotated[
+        int,
+        typer.Option(min=0, max=65535, metavar="N", show_default=False, help="On 127.0.0.1; a free one by default."),
+    ] = 0,
     settings: Settings = None,
     only: Only = None,
     period: PeriodName = None,
@@ -149,33 +160,31 @@ def preview(
     """Serve the report on this machine, and rebuild it on every save."""
     from reportgen.cli.authoring import preview_spec
 
-    with exit_status():
+    with exit_status(writes=False):
         preview_spec(Arguments([spec], settings=settings, only=only, period=period), port, opens)
 
 
 @app.command("help")
 def explain(
     topic: Annotated[
-        str | None, typer.Argument(metavar="[TYPE]", help="A type of analysis, or a part of a spec.")
+        str | None,
+        typer.Argument(metavar="[TYPE]", help="A type of analysis, or a part of a spec.", autocompletion=_help_topics),
     ] = None,
     markdown: Annotated[bool, typer.Option("--markdown", help="Print every topic as Markdown.")] = False,
 ) -> None:
     """Show the options of a type of analysis, with an example."""
-    from reportgen.authoring.reference import help_text, manual_page
+    from reportgen.cli.authoring import show_help
 
-    with exit_status():
-        say(manual_page() if markdown else help_text(topic))
+    with exit_status(writes=False):
+        show_help(topic, markdown)
 
 
 @app.command()
 def schema() -> None:
     """Print the JSON Schema of a spec, for editors."""
-    import json
+    from reportgen.cli.authoring import show_schema
 
-    from reportgen.authoring.schema import json_schema
-
-    with exit_status():
-        print(json.dumps(json_schema(), indent=1))
+    show_schema()
 
 
 @schedule_commands.command()
@@ -222,7 +231,7 @@ def install(
 
 @app.command()
 def history(
-    spec: Path,
+    spec: OneSpec,
     last: Annotated[int, typer.Option(min=1, metavar="N", help="How many runs.")] = 100,
     as_json: AsJson = False,
 ) -> None:

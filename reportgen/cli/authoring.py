@@ -1,6 +1,7 @@
-"""`reportgen init` and `reportgen preview`."""
+"""`reportgen init`, `help`, `schema` and `preview`."""
 
 import contextlib
+import json
 import shlex
 import time
 import webbrowser
@@ -12,11 +13,34 @@ from reportgen.cli.terminal import say
 from reportgen.problems import InputError, Problem
 
 
-def draft_spec(data: Path, y: str | None, out: Path | None) -> None:
+def _note(problems: Sequence[Problem]) -> None:
+    for problem in problems:
+        say(str(problem), trouble=True, colour="yellow", lead="note:")
+
+
+def draft_spec(data: Path, y: str | None, out: Path | None, sheet: str | None) -> None:
     from reportgen.authoring.draft import write_draft
 
-    spec = write_draft(data, y, out)
+    spec, unreadable = write_draft(data, y, out, sheet)
+    _note(unreadable)
     say(f"{spec}. Build its report with: reportgen run {shlex.quote(str(spec))} --open", colour="green", lead="wrote")
+
+
+def show_help(topic: str | None, markdown: bool) -> None:
+    from reportgen.analyses.catalogue import loadable_models
+    from reportgen.authoring.reference import help_text, manual_page
+
+    say(manual_page() if markdown else help_text(topic))
+    if topic is None:
+        _note(loadable_models()[1])
+
+
+def show_schema() -> None:
+    from reportgen.analyses.catalogue import loadable_models
+    from reportgen.authoring.schema import json_schema
+
+    print(json.dumps(json_schema(), indent=1))
+    _note(loadable_models()[1])
 
 
 def preview_spec(arguments: Arguments, port: int, opens: bool) -> None:

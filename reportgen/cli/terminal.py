@@ -33,11 +33,12 @@ def counted(number: int, one: str, many: str = "") -> str:
 
 
 @contextmanager
-def exit_status() -> Iterator[None]:
+def exit_status(writes: bool = True) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         for problem in error.problems[:_MOST_PROBLEMS]:
             say(str(problem), trouble=True, colour="red", lead="error:")
-        say(f"{counted(len(error.problems), 'problem')}. Nothing was written.", trouble=True)
+        if writes:
+            say(f"{counted(len(error.problems), 'problem')}. Nothing was written.", trouble=True)
         raise typer.Exit(2) from None
