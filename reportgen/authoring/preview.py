@@ -46,20 +46,22 @@ class Site:
             self._changed.wait_for(lambda: str(self._version) != known, _LONGEST_WAIT)
             return str(self._version).encode()
 
-    def page(self, path: str) -> bytes | None:
+    def page(self, path: str) -> tuple[HTTPStatus, bytes]:
+        """Even one that is missing reloads, since the next save may bring its group back."""
         with self._changed:
             self._changed.wait_for(lambda: self._problems is not None)
             pages, problems, version = self._pages, self._problems, self._version
-        if pages and path not in pages:
-            return None
-        page = pages.get(path) or environment().get_template("problems.html.j2").render(problems=problems).encode()
+        is_missing = bool(pages) and path not in pages
+        template = environment().get_template("problems.html.j2")
+        page = pages.get(path) or template.render(problems=problems, is_missing=is_missing).encode()
         # The page's own policy forbids scripts and connections, so it is opened for this server alone.
         page = _POLICY.sub(
             lambda match: match[1] + b"default-src 'self'" + match[2].replace(b"script-src", b"script-src 'self'"),
             page,
             1,
         )
-        return page + f'<script src="/reload.js" data-version="{version}"></script>'.encode()
+        script = f'<script src="/reload.js" data-version="{version}"></script>'
+        return HTTPStatus.NOT_FOUND if is_missing else HTTPStatus.OK, page + script.encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -77,13 +79,12 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer((TEMPLATES / "reload.js").read_bytes(), "text/javascript")
         elif url.path == "/version":
             self._answer(self._site.version_after(url.query), "text/plain")
-        elif page := self._site.page(unquote(url.path)):
-            self._answer(page, "text/html")
         else:
-            self.send_error(HTTPStatus.NOT_FOUND)
+            status, page = self._site.page(unquote(url.path))
+            self._answer(page, "text/html", status)
 
-    def _answer(self, content: bytes, media_type: str) -> None:
-        self.send_response(HTTPStatus.OK)
+    def _answer(self, content: bytes, media_type: str, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self.send_response(status)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Cache-Control", "no-store")
@@ -126,16 +127,21 @@ def _build(spec: Path, request: Request, workers: Workers) -> tuple[dict[str, by
         return pages | {"/": report.files["html"].read_bytes()}, report.failures
 
 
+def _watched(spec: Path) -> tuple[Source | None, list[Problem]]:
+    problems: list[Problem] = []
+    return next(iter(find_sources([spec], problems)), None), problems
+
+
 def keep_building(
     spec: Path, request: Request, workers: Workers, site: Site, tell: Callable[[Sequence[Problem]], None]
 ) -> None:
     """Until it is interrupted. Polling also sees files that an editor replaces, and new ones of a pattern."""
     while True:
-        source = next(iter(find_sources([spec], [])), Source({}, spec))
-        stamp = stamp_of(source)
+        source, obstacles = _watched(spec)
+        stamp = source and stamp_of(source)
         pages, problems = _build(spec, request, workers)
         site.show(pages, problems)
         tell(problems)
-        # A spec that cannot be read at all does not say what it extends, so that is found by trying again.
-        while stamp_of(source) == stamp and (source.places or not find_sources([spec], [])):
+        # A spec that cannot be read at all does not say what it extends, so a change is found by trying again.
+        while stamp_of(source) == stamp if source else _watched(spec) == (None, obstacles):
             time.sleep(_POLL_SECONDS)
