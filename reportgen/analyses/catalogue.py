@@ -26,7 +26,7 @@ def foreign_type(kind: str) -> ModuleType | None:
         module = entry.load()
         flaw = _flaw(module)
     except Exception as error:
-        flaw = f"{type(error).__name__}: {error}".rstrip(".")
+        flaw = f"{type(error).__name__}: {error}".splitlines()[0].rstrip(".")
     if flaw:
         message = f"The analysis type {quoted(kind)} from {entry.value} cannot be loaded: {flaw}."
         raise InputError(Problem(message, "Repair or uninstall its package."))
@@ -35,16 +35,21 @@ def foreign_type(kind: str) -> ModuleType | None:
 
 def _flaw(module: object) -> str | None:
     """What would otherwise come to light only while a report is being written."""
-    from jinja2 import Environment, TemplateSyntaxError, nodes
+    from jinja2 import TemplateSyntaxError, nodes
+
+    from reportgen.document.templating import environment
 
     if not isinstance(module, ModuleType):
         return "the entry point must name a module"
     if not (isinstance(model := getattr(module, "Options", None), type) and issubclass(model, Analysis)):
         return "it needs `Options`, a subclass of `Analysis`"
+    model.model_rebuild()
     if not callable(getattr(module, "compute", None)):
         return "it needs a function `compute`"
     try:
-        macros = {each.name for each in Environment().parse(getattr(module, "WORDING", "")).find_all(nodes.Macro)}
+        wording = environment().parse(getattr(module, "WORDING", ""))
+        macros = {each.name for each in wording.find_all(nodes.Macro)}
+        environment().compile(wording)
     except TemplateSyntaxError as error:
         return f"line {error.lineno} of its `WORDING` is not a valid template: {error.message}".rstrip(".")
     return None if {"title", "headline"} <= macros else "it needs a `WORDING` with the macros `title` and `headline`"

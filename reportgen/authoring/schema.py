@@ -28,6 +28,10 @@ class _Lenient(GenerateJsonSchema):
         """An empty value is the same as none, and removes that of an extended spec."""
         found = super().default_schema(schema)
         default = {"default": value} if (value := found.pop("default", None)) not in (None, "", []) else {}
+        if "type" in found and "enum" not in found:
+            # Under `anyOf`, an editor would mark the whole entry for a mistake deep inside it.
+            types = found["type"] if isinstance(found["type"], list) else [found["type"]]
+            return found | {"type": [*types, "null"]} | default
         return self.get_union_of_schemas([found, {"type": "null"}]) | default
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -60,7 +64,7 @@ def json_schema() -> dict[str, Any]:
     required = {model: {"required": definitions[name].pop("required", [])} for model, name in names.items()}
 
     top = definitions.pop(names[Settings])
-    datasets, analyses = (top["properties"][key]["anyOf"][0] for key in ("datasets", "analyses"))
+    datasets, analyses = (top["properties"][key] for key in ("datasets", "analyses"))
     datasets["additionalProperties"] = {"anyOf": [{"type": ["string", "null"]}, references[Dataset]]}
     kinds = {"enum": list(types), "enumDescriptions": [model.__doc__ or "" for model in types.values()]}
     analyses["additionalProperties"] = {

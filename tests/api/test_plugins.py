@@ -110,6 +110,8 @@ def test_a_fault_while_it_runs_costs_only_its_own_section(cli, module, results, 
     [
         ("import math", "import absent", "No module named 'absent'"),
         ("Options(Analysis)", "Options", "a subclass of `Analysis`"),
+        ("y: str", "y: 'Text'", "name 'Text' is not defined"),
+        ("|exact", "|exakt", "No filter named 'exakt'"),
         ("def compute", "def calculate", "a function `compute`"),
         ("macro title", "macro heading", "the macros `title` and `headline`"),
         ("macro title()", "macro title(", "line 4 of its `WORDING`"),

@@ -71,6 +71,13 @@ def test_the_page_follows_every_save_and_recovers_from_mistakes(project, preview
     (tmp_path / "own.css").write_text("h1 { color: rgb(4, 5, 6) }")
     expect(heading).to_have_css("color", "rgb(4, 5, 6)")
 
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "report.html.j2").write_text("{% if %}")
+    project(SPEC.format("Third", "x") + "output: {theme: {templates: own}}")
+    expect(body).to_contain_text("report.html.j2:1")
+    (tmp_path / "own" / "report.html.j2").unlink()
+    expect(heading).to_have_text("Third")
+
     (tmp_path / "data.csv").write_text("x\n700\n800\n900\n")
     expect(body).to_contain_text("The mean of x is 800")
     assert not (tmp_path / "reports").exists()

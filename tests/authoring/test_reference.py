@@ -67,6 +67,11 @@ def test_the_schema_rejects_mistakes(text, mistakes):
     assert mistakes(text)
 
 
+def test_the_schema_points_at_the_mistake_itself(mistakes):
+    (message,) = mistakes("analyses: {m: {type: describe, colums: x}}")
+    assert "'colums' was unexpected" in message
+
+
 @pytest.mark.parametrize("kind", OPTION_MODELS)
 def test_the_example_in_each_help_runs(kind, mistakes, tmp_path):
     example = help_text(kind).rpartition("\n\n")[2]
