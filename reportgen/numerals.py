@@ -133,10 +133,19 @@ def degrees_of_freedom(df: float) -> str:
     return count(df) if math.isclose(df, round(df)) else fixed(df, 1)
 
 
+def comma() -> str:
+    """What stands between two numbers."""
+    return ";" if conventions().decimal == "," else ","
+
+
 def both_dfs(dfs: Iterable[float]) -> str:
-    return ("; " if conventions().decimal == "," else ", ").join(map(degrees_of_freedom, dfs))
+    return f"{comma()} ".join(map(degrees_of_freedom, dfs))
 
 
 def date(seconds: float) -> str:
     moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
     return conventions().short_date(moment) + f" {moment:%H:%M:%S}".removesuffix(":00").removesuffix(" 00:00")
+
+
+def day(iso_date: str) -> str:
+    return conventions().short_date(datetime.fromisoformat(iso_date))

@@ -17,7 +17,6 @@ def appendix(sections: Sequence[Section], provenance: Mapping[str, Any]) -> tupl
         for number, each in enumerate(sections, 1)
         if each.row_account or each.method
     )
-    generated = provenance["generated"][:16].replace("T", " at ") + " UTC"
-    software = (term("software"), words.say("software", versions=provenance["versions"], generated=generated))
-    parts = {"sources": sources, "methods": (*methods, software)}
+    software = words.say("software", versions=provenance["versions"], generated=provenance["generated"])
+    parts = {"sources": sources, "methods": (*methods, (term("software"), software))}
     return tuple(block for key, entries in parts.items() if entries for block in (Heading(term(key)), Details(entries)))

@@ -42,16 +42,18 @@ def parts_of(table: Table) -> list[Table]:
 def _width(table: Table, column: int) -> float:
     """The least that the column can take, with text wrapped but words and numbers whole."""
     cells = [row[column] for row in table.rows]
-    words = [min(_text_width(word), _WIDEST_WORD) for word in table.headings[column].split(" ")]
+    words = [min(text_width(word), _WIDEST_WORD) for word in table.headings[column].split(" ")]
     if column not in table.text_columns:
-        return max(*words, *(_text_width(cell + pad) for cell, pad in zip(cells, padding(cells), strict=True)), 0)
-    words += [min(_text_width(word), _WIDEST_WORD) for cell in cells for word in cell.split(" ")]
-    return max(*words, *(min(_text_width(cell), _WRAPPED_TEXT) for cell in cells), 0)
+        return max(*words, *(text_width(cell + pad) for cell, pad in zip(cells, padding(cells), strict=True)), 0)
+    words += [min(text_width(word), _WIDEST_WORD) for cell in cells for word in cell.split(" ")]
+    return max(*words, *(min(text_width(cell), _WRAPPED_TEXT) for cell in cells), 0)
 
 
-def _text_width(text: str) -> float:
+def text_width(text: str) -> float:
+    """In widths of a digit."""
     return sum(
-        0.45 if c in " \u00a0.,:;()ijltfr" else 1.6 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text
+        0.45 if c in " \u00a0\u202f’'.,:;()ijltfr" else 1.6 if unicodedata.east_asian_width(c) in "WF" else 1
+        for c in text
     )
 
 

@@ -13,12 +13,15 @@ from reportgen.conventions import IN_FORCE, conventions_of
 BUILT_IN = "builtin/"
 """Before a template's name, to extend the one that a theme replaces."""
 GLOSSARY = "wording/glossary.yaml"
+SVG = "image/svg+xml"
 
 
 @dataclass(frozen=True)
 class Logo:
     media_type: str
     content: bytes
+    aspect: float
+    """Its width over its height."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Theme:
     logo: Logo | None = None
     css: str = ""
     templates: tuple[tuple[str, str], ...] = ()
-    """Names and sources."""
+    """Names and sources. Of two with one name, the first is a plugin's wording, which the second overrides."""
     locale: str | None = None
 
     @cached_property

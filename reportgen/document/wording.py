@@ -1,8 +1,8 @@
 """Sentences from the templates under `wording/`, in which each macro is one piece of prose."""
 
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 import yaml
@@ -12,16 +12,24 @@ from reportgen.document.theme import GLOSSARY, Theme, current_theme
 from reportgen.resources import TEMPLATES
 
 
+def _traced(call: Callable[..., Any], *arguments: Any) -> Any:
+    """Jinja traces a failure to its template only when it renders a whole one."""
+    try:
+        return call(*arguments)
+    except Exception:
+        environment().handle_exception()
+
+
 class Wording:
     def __init__(self, template: str, context: Mapping[str, Any]) -> None:
-        self._module = environment().get_template(f"wording/{template}.j2").make_module(dict(context))
+        self._module = _traced(environment().get_template(f"wording/{template}.j2").make_module, dict(context))
 
     def has(self, macro: str) -> bool:
         return hasattr(self._module, macro)
 
     def paragraphs(self, macro: str, **values: Any) -> list[str]:
         """A line that holds only ¶ ends a paragraph. Other line breaks and indentation are the template's own."""
-        pieces = re.split(r"\n *¶ *(?=\n)", getattr(self._module, macro)(**values))
+        pieces = re.split(r"\n *¶ *(?=\n)", _traced(partial(getattr(self._module, macro), **values)))
         # Punctuation that follows a condition has to start a line of its own.
         joined = (re.sub(r"[ \n]+", " ", re.sub(r" *\n[ \n]*(?=[,.;:][ \n])", "", f"{piece}\n")) for piece in pieces)
         return [text.strip() for text in joined if text.strip()]

@@ -1,14 +1,19 @@
 """Reads the files that a spec's theme names, and finds their mistakes before anything is built."""
 
 import io
-from collections.abc import Iterator
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
 
 import yaml
 
 from reportgen.analyses.catalogue import foreign_type
 from reportgen.colours import legible
-from reportgen.document.theme import GLOSSARY, Logo, Theme
+from reportgen.document.theme import GLOSSARY, SVG, Logo, Theme
 from reportgen.encoding import detect_encoding
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.resources import TEMPLATES
@@ -17,24 +22,25 @@ from reportgen.spec.model import Spec
 MAX_THEME_BYTES = 5_000_000
 # Printed 5 cm wide, a logo needs no more, and every report of a batch carries it.
 _LOGO_PIXELS = (900, 300)
+_NOT_OF_REPORTS = ("findings.html.j2", "problems.html.j2", "wording/mail.j2")
+_LENGTH = re.compile(r"([0-9.]+)[a-z]*")
 
 
 def read_theme(spec: Spec, problems: list[Problem]) -> Theme:
     options, types = spec.settings.output.theme, {each.type for each in spec.analyses.values()}
-    templates = {f"wording/{kind}.j2": module.WORDING for kind in sorted(types) if (module := foreign_type(kind))}
-    logo, css = None, ""
-    try:
-        logo = _logo(spec, _path(spec, options.logo)) if options.logo else None
-        css = _text(spec, "css", _path(spec, options.css)) if options.css else ""
-        for name, source in _templates(spec, _path(spec, options.templates)) if options.templates else ():
-            templates[name] = f"{templates[name]}\n{source}" if name in templates else source
-    except InputError as error:
-        problems += error.problems
-    return Theme(legible(options.accent), logo, css, tuple(templates.items()), spec.settings.output.locale)
+    plugins = {f"wording/{kind}.j2": module.WORDING for kind in sorted(types) if (module := foreign_type(kind))}
 
+    def read(written: str | None, reader: Callable[[Path], Any]) -> Any:
+        try:
+            return reader(spec.source.folder / Path(written).expanduser()) if written else None
+        except InputError as error:
+            problems.extend(error.problems)
+            return None
 
-def _path(spec: Spec, written: str) -> Path:
-    return spec.source.folder / Path(written).expanduser()
+    logo, css = read(options.logo, partial(_logo, spec)), read(options.css, partial(_text, spec, "css")) or ""
+    templates = read(options.templates, partial(_templates, spec, plugins)) or {}
+    sources = (*plugins.items(), *templates.items())
+    return Theme(legible(options.accent), logo, css, sources, spec.settings.output.locale)
 
 
 def _refusal(spec: Spec, key: str, message: str, remedy: str) -> InputError:
@@ -65,54 +71,79 @@ def _logo(spec: Spec, path: Path) -> Logo:
     from PIL import Image, ImageOps
 
     content = _content(spec, "logo", path)
-    if path.suffix.lower() == ".svg" and b"<svg" in content:
-        return Logo("image/svg+xml", content)
+    if path.suffix.lower() == ".svg":
+        if not (aspect := _svg_aspect(content)):
+            remedy = "It must be well-formed, and its <svg> needs xmlns, and a viewBox or a width and height."
+            raise _refusal(spec, "logo", f"{quoted(path.name)} is not a usable SVG picture.", remedy)
+        return Logo(SVG, content, aspect)
     try:
         picture = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGBA")
     except (OSError, ValueError, Image.DecompressionBombError):
         raise _refusal(spec, "logo", f"{quoted(path.name)} is not a picture.", "Save it as PNG, JPEG or SVG.") from None
     picture.thumbnail(_LOGO_PIXELS)
     picture.save(file := io.BytesIO(), "PNG")
-    return Logo("image/png", file.getvalue())
+    return Logo("image/png", file.getvalue(), picture.width / picture.height)
 
 
-def _templates(spec: Spec, folder: Path) -> Iterator[tuple[str, str]]:
+def _svg_aspect(content: bytes) -> float | None:
+    try:
+        root = ElementTree.fromstring(content)
+        lengths = (_LENGTH.fullmatch(root.get(side, "").strip()) for side in ("width", "height"))
+        box = root.get("viewBox", "").replace(",", " ").split()[2:]
+        width, height = map(float, box or [each[1] for each in lengths if each])
+        aspect = width / height
+    except (ElementTree.ParseError, LookupError, ValueError, ZeroDivisionError):
+        return None
+    return aspect if root.tag == "{http://www.w3.org/2000/svg}svg" and 0 < aspect < math.inf else None
+
+
+def _templates(spec: Spec, plugins: Mapping[str, str], folder: Path) -> dict[str, str]:
     """One whose name starts with _ is the theme's own, for the others to include."""
-    from jinja2 import TemplateSyntaxError
-
-    from reportgen.document.templating import environment
+    from reportgen.document.template_checks import mistakes_in
 
     if not folder.is_dir():
         raise _refusal(
             spec, "templates", f"There is no folder {quoted(folder.name)}.", "Paths are relative to the spec's folder."
         )
-    known = [path.relative_to(TEMPLATES).as_posix() for path in TEMPLATES.rglob("*.j2")]
-    known += [GLOSSARY, *(f"wording/{each.type}.j2" for each in spec.analyses.values())]
-    for path in sorted(path for pattern in ("[!.]*.j2", GLOSSARY) for path in folder.rglob(pattern)):
-        name, source = path.relative_to(folder).as_posix(), _text(spec, "templates", path)
-        if name not in known and not path.name.startswith("_"):
-            raise InputError(Problem("No built-in template has this name.", suggestion(name, known), str(path)))
-        try:
-            _check_glossary(path, source) if name == GLOSSARY else environment().compile(source)
-        except TemplateSyntaxError as error:
-            raise InputError(
-                Problem(f"This is not a valid template: {error.message}", "", str(path), error.lineno)
-            ) from None
-        yield name, source
+    built_in = {path.relative_to(TEMPLATES).as_posix(): path for path in TEMPLATES.rglob("*.j2")}
+    known = [*sorted(built_in.keys() - _NOT_OF_REPORTS), GLOSSARY, *plugins]
+    # A template without its .j2, or a glossary outside wording/, is a slip and not some other file.
+    meant = {Path(name).name.removesuffix(".j2") for name in known if name.count(".") > 1 or name == GLOSSARY}
+    paths = (path for path in sorted(folder.rglob("[!.]*")) if path.suffix == ".j2" or path.name in meant)
+    sources = {path.relative_to(folder).as_posix(): _text(spec, "templates", path) for path in paths}
+    problems: list[Problem] = []
+    for name, source in sources.items():
+        path = folder / name
+        if name in _NOT_OF_REPORTS:
+            problems.append(Problem("A theme applies to reports, not to mail or the preview.", "Remove it.", str(path)))
+        elif name not in known and not path.name.startswith("_"):
+            problems.append(Problem("No built-in template has this name.", suggestion(name, known), str(path)))
+        elif name == GLOSSARY:
+            problems += _glossary_problems(path, source)
+        else:
+            original = built_in[name].read_text("utf-8") if name in built_in else plugins.get(name, "")
+            mistakes = mistakes_in(name, sources, original)
+            problems += (Problem(cause, remedy, str(path), line) for line, cause, remedy in mistakes)
+    if problems:
+        raise InputError(*problems)
+    return sources
 
 
-def _check_glossary(path: Path, source: str) -> None:
+def _glossary_problems(path: Path, source: str) -> Iterator[Problem]:
+    remedy = 'Write a line such as findings: "Key results" for each label.'
     try:
-        own, known = (
-            yaml.load(text, yaml.BaseLoader) or {} for text in (source, (TEMPLATES / GLOSSARY).read_text("utf-8"))
-        )
-    except yaml.YAMLError:
-        own = None
-    if not isinstance(own, dict) or not all(isinstance(label, str) for label in own.values()):
-        raise InputError(
-            Problem(
-                "This is not a glossary.", 'Write a line such as findings: "Key results" for each label.', str(path)
-            )
-        )
-    for key in (key for key in own if key not in known and not key.startswith("check_")):
-        raise InputError(Problem(f"There is no label {quoted(key)}.", suggestion(key, known), str(path)))
+        own = yaml.compose(source, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        yield Problem("This is not valid YAML.", remedy, str(path), mark and mark.line + 1)
+        return
+    if own and not isinstance(own, yaml.MappingNode):
+        yield Problem("This is not a glossary.", remedy, str(path), own.start_mark.line + 1)
+        return
+    known = yaml.load((TEMPLATES / GLOSSARY).read_text("utf-8"), yaml.BaseLoader)
+    for key, label in own.value if own else ():
+        place = str(path), key.start_mark.line + 1
+        if not all(isinstance(each, yaml.ScalarNode) for each in (key, label)):
+            yield Problem("A label is one piece of text.", "Put quotes around it.", *place)
+        elif key.value not in known and not key.value.startswith("check_"):
+            yield Problem(f"There is no label {quoted(key.value)}.", suggestion(key.value, known), *place)

@@ -32,7 +32,7 @@ class ThemeOptions(Options):
     accent: Annotated[Line, AfterValidator(_colour)] = DEFAULT_ACCENT
     """For headings, rules and figures. One that is too light to read is darkened."""
     logo: RelativePath | None = None
-    """A PNG, JPEG or SVG file for the first page. Word documents show the first two."""
+    """A PNG, JPEG or SVG file for the first page."""
     footer: Line = ""
     """At the foot of every page. It can quote what a title can."""
     css: RelativePath | None = None

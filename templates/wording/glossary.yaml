@@ -11,6 +11,7 @@ checks: Checks
 parameters: Parameters
 data_doubts: Check the data first
 more_doubts: "The results file lists {count} more."
+logo: Logo
 figure: Figure
 table: Table
 continued: "{caption} (continued)"
@@ -246,4 +247,10 @@ low: Lower
 high: Upper
 row_id: Id
 df_error: Error df
-rows_cut: "Only the first {shown} of {total} rows fit on a sheet."
+confidence: Confidence
+no_report: "No report: {reason}"
+about: About
+value: Value
+period_covered: Period
+generated: Generated
+checksum: "{name}, SHA-256"

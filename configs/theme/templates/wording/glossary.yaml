@@ -1,0 +1,2 @@
+checks: Can it be trusted?
+trust_ok: Sound
