@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -17,7 +18,7 @@ OUTDATED = "outdated.d"
 """Group files are named without a dot, so no group can take this name."""
 ENDINGS = {"svg": "figures"}
 """The figures go in a folder of their own."""
-_FIGURE = "figure-[0-9]*.svg"
+_OURS_AMONG_FIGURES = re.compile(r"figure-[0-9]{2,}\.svg|\.reportgen-\w+\.tmp")
 
 
 def _refusal(error: OSError, path: Path) -> InputError:
@@ -85,8 +86,9 @@ def write_report(paths: Mapping[str, Path], contents: Mapping[str, bytes]) -> No
         if "svg" in contents:
             paths["svg"].mkdir(exist_ok=True)
         write_together(files)
-        for left_over in set(paths["svg"].glob(_FIGURE)) - files.keys() if "svg" in contents else ():
-            left_over.unlink()
+        for left_over in set(paths["svg"].iterdir()) - files.keys() if "svg" in contents else ():
+            if _OURS_AMONG_FIGURES.fullmatch(left_over.name):
+                left_over.unlink()
     except OSError as error:
         raise _refusal(error, paths["svg"]) from None
 
