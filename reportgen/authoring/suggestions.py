@@ -26,6 +26,7 @@ _FEWEST_ROWS = 3
 _SURVEYED_ROWS = 20_000
 # A predictor that the earlier ones account for this much of would only blur their coefficients.
 _REDUNDANT = 0.75
+_EXACT = 1 - 1e-9
 _YES = ("1", "true", "yes", "y")
 
 
@@ -85,12 +86,14 @@ def _surveyed(column: Column) -> Integers:
     return rows[:: len(rows) // _SURVEYED_ROWS + 1]
 
 
-def _by_strength(found: Survey, y: str, names: list[str]) -> list[str]:
+def _strength(found: Survey, y: str, name: str) -> float:
     rows = _surveyed(found.columns[y])
-    outcome = _numeric(found.columns[y], rows)[0]
-    return sorted(
-        names, key=lambda name: -np.nan_to_num(least_squares(_numeric(found.columns[name], rows), outcome).r_squared)
-    )
+    fit = least_squares(_numeric(found.columns[name], rows), _numeric(found.columns[y], rows)[0])
+    return float(np.nan_to_num(fit.r_squared))
+
+
+def _by_strength(found: Survey, y: str, names: list[str]) -> list[str]:
+    return sorted(names, key=lambda name: -_strength(found, y, name))
 
 
 def _predictors(found: Survey, y: str, room: int) -> tuple[list[str], bool]:
@@ -127,7 +130,9 @@ def suggest(found: Survey, y: str | None) -> Iterator[Suggestion]:
     is_category = bool(y and (found.columns[y].kind == "category" or _two_values(found.columns[y])))
     numbers = [name for name in found.of_kind("number") if name != y or not is_category]
     measure = y if y in numbers else next(iter(numbers), None)
-    factors = _factors(found, measure) if measure else _factors(found, y)
+    factors = _factors(found, measure or y)
+    # A price that follows from the plan leaves no scatter to test against.
+    factors = [name for name in factors if not measure or _strength(found, measure, name) < _EXACT]
     if found.time and measure and found.times > 5:
         # As many rows as times and levels make one series for each level.
         series = [{"group": name} for name in factors if len(found.columns[name].levels) * found.times == found.rows]

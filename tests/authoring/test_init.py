@@ -136,6 +136,7 @@ def test_an_outcome_of_several_levels_is_compared_across_them(numbers):
         ({"g": list("aabab")}, None, ["describe"]),
         ({"a": [1, 2], "b": [2.5, 3.1]}, "b", ["describe"]),
         ({"a": [1, 2, 3], "b": [2.5, 3.1, 7]}, "b", ["describe", "regression"]),
+        ({"fee": [5, 5, 5, 9, 9, 9], "plan": list("aaabbb")}, None, ["describe"]),
         ({"x": [1.5, 2, 4, 8, 3, 5], "won": [1, 0, 0, 0, 0, 0]}, "won", ["describe"]),
         ({"y": [1, 2, 4, 8, None, None, None], "g": list("aaaabbb")}, "y", ["describe"]),
     ],
