@@ -121,7 +121,9 @@ def _stamp(line: str, size: float, colour: str, upright: bool) -> tuple[Values, 
     Setting type is most of a chart's time, and the same ticks and labels come up again and again.
     """
     margin = math.ceil(size * _PIXELS_PER_POINT / 2)
-    renderer = RendererAgg(math.ceil(text_width(line, size) * _PIXELS_PER_POINT) + 2 * margin, 4 * margin, DOTS_PER_INCH)
+    renderer = RendererAgg(
+        math.ceil(text_width(line, size) * _PIXELS_PER_POINT) + 2 * margin, 4 * margin, DOTS_PER_INCH
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         renderer.draw_text(renderer.new_gc(), margin, 3 * margin, line, font_for(line, size), 0)
     stamp = np.array(renderer.buffer_rgba())

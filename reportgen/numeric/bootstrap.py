@@ -4,7 +4,7 @@ A resample is a count per row, so its sums are one matrix product and its ranks 
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,26 +14,45 @@ from reportgen.numeric import kendall
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.correlation import Pair, Variable
 from reportgen.numeric.inference import Inference
-from reportgen.numeric.permutation import block_sizes, in_lanes
 from reportgen.numeric.ranks import midranks
+from reportgen.numeric.threads import side_by_side
 
 # A variance this small beside the sums it was taken from is their rounding: the resample is constant.
 _VANISHING = 1e-12
+# Resamples are worked through in blocks of this many values, which fit the processor's cache and bound memory.
+_BLOCK_CELLS = 1 << 16
+_LANE_CELLS = 10_000_000
 
 
 class Draws:
     def __init__(self, rows: Integers) -> None:
         """A row of row numbers per resample."""
-        size, n = rows.shape
-        counts = np.bincount((rows + np.arange(0, size * n, n)[:, None]).ravel(), minlength=size * n).reshape(size, n)
-        # Running sums of small integers are five times as fast as those of floats, which products need.
-        self.rows, self.counts, self.weights = rows, counts.astype(np.int32), counts.astype(float)
+        self.rows, (size, n) = rows, rows.shape
+        self._field = np.dtype(np.uint16 if n < 1 << 15 else np.uint32)
+        width = 8 // self._field.itemsize
+        word, field = np.divmod(np.arange(size)[:, None], width)
+        cells = rows * width
+        cells += word * (n * width) + field
+        counts = np.bincount(cells.ravel(), minlength=-(-size // width) * n * width).astype(self._field)
+        self.packed = counts.view(np.uint64).reshape(-1, n)
+        """Several resamples' counts of a row share a word, so that one lookup or addition serves them all.
+
+        A field holds up to 2n, so none carries into the next."""
+        self.weights = self.unpacked(self.packed)
+
+    def unpacked(self, packed: Integers) -> Floats:
+        """A row per resample."""
+        fields = packed.view(self._field).reshape(*packed.shape, -1).transpose(0, 2, 1)
+        return fields.astype(float, order="C").reshape(-1, packed.shape[1])[: len(self.rows)]
 
 
 class Resampleable(Protocol):
-    """Both give NaN where the correlation is undefined."""
+    """Its correlations are NaN where they are undefined."""
 
-    def resampled(self, draws: Draws) -> Floats: ...
+    def sums(self, draws: Draws) -> Floats:
+        """Whatever `from_sums` needs, with the resamples along the last axis."""
+
+    def from_sums(self, sums: Floats) -> Floats: ...
 
     def leave_one_out(self) -> Floats: ...
 
@@ -48,16 +67,16 @@ class Pearson:
         self._pairs = np.triu_indices(self._width)
         self._products = np.ascontiguousarray((variables[self._pairs[0]] * variables[self._pairs[1]]).T)
 
-    def resampled(self, draws: Draws) -> Floats:
-        return self._from_sums(draws.weights @ self._products)
+    def sums(self, draws: Draws) -> Floats:
+        return (draws.weights @ self._products).T
+
+    def from_sums(self, sums: Floats) -> Floats:
+        products = np.empty((self._width, self._width, sums.shape[1]))
+        products[self._pairs] = products[self._pairs[::-1]] = sums
+        return _partial_correlation(products)
 
     def leave_one_out(self) -> Floats:
-        return self._from_sums(_sums_before(self._products) + _sums_before(self._products[::-1])[::-1])
-
-    def _from_sums(self, sums: Floats) -> Floats:
-        products = np.empty((self._width, self._width, len(sums)))
-        products[self._pairs] = products[self._pairs[::-1]] = sums.T
-        return _partial_correlation(products)
+        return self.from_sums((_sums_before(self._products) + _sums_before(self._products[::-1])[::-1]).T)
 
 
 class Spearman:
@@ -65,24 +84,27 @@ class Spearman:
         """Any controls, then x and y."""
         self._codes = [variable.codes for variable in variables]
         self._orders = [np.argsort(codes, kind="stable") for codes in self._codes]
-        self._run_ends = [np.cumsum(np.bincount(codes)) for codes in self._codes]
+        self._run_edges = [np.append(0, np.cumsum(np.bincount(codes))) for codes in self._codes]
 
-    def resampled(self, draws: Draws) -> Floats:
-        counts = draws.counts
-        size, n = counts.shape
+    def sums(self, draws: Draws) -> Floats:
+        words, n = draws.packed.shape
         ranks = []
-        running = np.zeros((size, n + 1), np.int32)
-        for codes, order, ends in zip(self._codes, self._orders, self._run_ends, strict=True):
-            np.cumsum(counts.take(order, axis=1), axis=1, dtype=np.int32, out=running[:, 1:])
-            edges = running if len(ends) == n else running.take(np.append(0, ends), axis=1)
+        running = np.zeros((words, n + 1), np.uint64)
+        for codes, order, run_edges in zip(self._codes, self._orders, self._run_edges, strict=True):
+            np.cumsum(draws.packed.take(order, axis=1), axis=1, out=running[:, 1:])
+            edges = running if len(run_edges) > n else running.take(run_edges, axis=1)
             # Values below plus values up to and including, less n: twice the centred midrank.
-            ranks.append((edges[:, :-1] + edges[:, 1:] - n).take(codes, axis=1).astype(float))
-        products = np.empty((len(ranks), len(ranks), size))
+            ranks.append(draws.unpacked((edges[:, :-1] + edges[:, 1:]).take(codes, axis=1)))
+            ranks[-1] -= n
+        products = np.empty((len(ranks), len(ranks), len(draws.rows)))
         for i, first in enumerate(ranks):
             weighted = first * draws.weights
             for j in range(i + 1):
                 products[i, j] = products[j, i] = np.vecdot(weighted, ranks[j])
-        return _partial_correlation(products)
+        return products
+
+    def from_sums(self, sums: Floats) -> Floats:
+        return _partial_correlation(sums)
 
     def leave_one_out(self) -> Floats:
         """Leaving out row i moves each other centred rank by half of sign(x_i - x_j); expand the sum of products."""
@@ -100,8 +122,11 @@ class Kendall:
     def __init__(self, x: Variable, y: Variable) -> None:
         self._x, self._y = x.codes, y.codes
 
-    def resampled(self, draws: Draws) -> Floats:
+    def sums(self, draws: Draws) -> Floats:
         return kendall.tau_b(self._x.take(draws.rows), self._y.take(draws.rows))
+
+    def from_sums(self, sums: Floats) -> Floats:
+        return sums
 
     def leave_one_out(self) -> Floats:
         pairs = ((self._x, self._x), (self._x, self._y), (self._y, self._y))
@@ -132,14 +157,22 @@ def _partial_correlation(products: Floats) -> Floats:
 
 
 def resample(subjects: Sequence[Resampleable], n: int, resamples: int, rng: np.random.Generator) -> Floats:
-    """A row of correlations per subject, all from the same draws. NaN marks a degenerate resample."""
+    """The resamples are shared out in lanes with a stream each, so that the cores do not matter."""
+    lanes = min(-(-n * resamples // _LANE_CELLS), resamples)
+    shares = [(resamples // lanes + (place < resamples % lanes), own) for place, own in enumerate(rng.spawn(lanes))]
+    return np.hstack(side_by_side(lambda share: correlations(subjects, _random_draws(n, *share)), shares, _LANE_CELLS))
 
-    def lane(count: int, own: np.random.Generator) -> Iterator[list[Floats]]:
-        for size in block_sizes(count, n):
-            draws = Draws(own.integers(0, n, (size, n)))
-            yield [subject.resampled(draws) for subject in subjects]
 
-    return in_lanes(lane, n, resamples, rng)
+def correlations(subjects: Sequence[Resampleable], blocks: Iterable[Draws]) -> Floats:
+    """A row per subject, all from the same draws. NaN marks a degenerate resample."""
+    sums = zip(*([subject.sums(draws) for subject in subjects] for draws in blocks), strict=True)
+    return np.array([each.from_sums(np.concatenate(own, axis=-1)) for each, own in zip(subjects, sums, strict=True)])
+
+
+def _random_draws(n: int, resamples: int, rng: np.random.Generator) -> Iterator[Draws]:
+    step = max(_BLOCK_CELLS // n // 4, 1) * 4
+    for done in range(0, resamples, step):
+        yield Draws(rng.integers(0, n, (min(step, resamples - done), n)))
 
 
 def percentile_interval(estimate: float, statistics: Floats, inference: Inference) -> tuple[float, float]:

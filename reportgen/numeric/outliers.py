@@ -95,7 +95,10 @@ def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
         return np.empty(0, dtype=np.intp)
     # In steps of half an SD on each side, from 1 to 20 of them.
     steps = sum(
-        np.bincount((np.clip(residuals[start : start + CHUNK], -20.2 * sd, 20.2 * sd) / (sd / 2)).astype(np.intp) + 40, minlength=81)
+        np.bincount(
+            (np.clip(residuals[start : start + CHUNK], -20.2 * sd, 20.2 * sd) / (sd / 2)).astype(np.intp) + 40,
+            minlength=81,
+        )
         for start in range(0, len(residuals), CHUNK)
     )
     for side in (1, -1):

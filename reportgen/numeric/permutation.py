@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
@@ -14,21 +13,18 @@ from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.correlation import Pair, Variable
 from reportgen.numeric.inference import Alternative
 from reportgen.numeric.rounding import TIE
-from reportgen.numeric.threads import side_by_side
 
 EXACT_ROWS = 10
 
-BLOCK_CELLS = 1 << 16
-"""Resamples are worked through in blocks of this many values: it fits the processor's cache and bounds memory."""
-
-_LANE_CELLS = 10_000_000
+_BLOCK_CELLS = 1 << 20
+_KENDALL_CELLS = 1 << 16
 _TABULATED_ROWS = 7
 
 
 @dataclass(frozen=True)
 class Permutable:
-    statistic: Callable[[Integers], Floats]
-    """The correlation under each row of orders for y."""
+    statistic: Callable[[Integers, Integers], Floats]
+    """The correlation under each row of orders for x (down) and each for y (across)."""
     tolerance: float
     """Statistics closer than this are tied."""
 
@@ -44,36 +40,39 @@ def permutable_product_moment(directions: Pair) -> Permutable:
     """With controls, y's residuals are permuted and the controls taken out again (Freedman and Lane, 1983)."""
     x, y, controls = directions.x.unit, directions.y.unit, directions.controls
 
-    def statistic(orders: Integers) -> Floats:
-        shuffled = y.take(orders)
+    def statistic(x_orders: Integers, y_orders: Integers) -> Floats:
+        shuffled = y.take(y_orders).T
+        products = x.take(x_orders) @ shuffled
         if not len(controls):
-            return shuffled @ x
-        left = 1 - ((shuffled @ controls.T) ** 2).sum(axis=1)
+            return products
+        left = 1 - ((controls.take(x_orders, axis=1) @ shuffled) ** 2).sum(axis=0)
         # An arrangement that the controls explain entirely has no association left.
-        return shuffled @ x / np.sqrt(np.where(left > 1e-10, left, np.inf))
+        return products / np.sqrt(np.where(left > 1e-10, left, np.inf))
 
     return Permutable(statistic, directions.noise + TIE * math.sqrt(len(x)))
 
 
 def permutable_kendall(x: Variable, y: Variable) -> Permutable:
-    return Permutable(lambda orders: kendall.tau_b(x.codes[None], y.codes.take(orders)), TIE)
+    def statistic(x_orders: Integers, y_orders: Integers) -> Floats:
+        blocks = np.array_split(y.codes.take(y_orders), min(-(-y_orders.size // _KENDALL_CELLS), len(y_orders)))
+        return np.array([np.hstack([kendall.tau_b(x.codes[None, own], each) for each in blocks]) for own in x_orders])
+
+    return Permutable(statistic, TIE)
 
 
 def permutation_tests(
     subjects: Sequence[Permutable], n: int, resamples: int, alternative: Alternative, rng: np.random.Generator
 ) -> list[PermutationTest]:
     """All subjects share the arrangements. A sampled p is (hits + 1) / (resamples + 1)."""
-    exact = n <= EXACT_ROWS
-
-    def lane(count: int, own: np.random.Generator) -> Iterator[list[Floats]]:
-        for orders in _every_order(n) if exact else _random_orders(n, count, own):
-            yield [subject.statistic(orders) for subject in subjects]
-
-    statistics = np.hstack(list(lane(0, rng))) if exact else in_lanes(lane, n, resamples, rng)
+    exact, as_given = n <= EXACT_ROWS, np.arange(n)[None]
+    if exact:
+        statistics = np.hstack([[each.statistic(as_given, own)[0] for each in subjects] for own in _every_order(n)])
+    else:
+        statistics = _sampled(subjects, n, resamples, rng)
     done = statistics.shape[1]
     tests = []
     for found, subject in zip(statistics, subjects, strict=True):
-        observed = subject.statistic(np.arange(n)[None])[0]
+        observed = subject.statistic(as_given, as_given).item()
         if alternative == "two-sided":
             hits = np.count_nonzero(np.abs(found) >= abs(observed) - subject.tolerance)
         elif alternative == "greater":
@@ -84,34 +83,33 @@ def permutation_tests(
     return tests
 
 
-def in_lanes(
-    lane: Callable[[int, np.random.Generator], Iterator[list[Floats]]], n: int, resamples: int, rng: np.random.Generator
-) -> Floats:
-    """Shares out the resamples. Each lane has its own stream, and yields blocks with a row per statistic."""
-    lanes = min(-(-n * resamples // _LANE_CELLS), resamples)
-    shares = [(resamples // lanes + (place < resamples % lanes), own) for place, own in enumerate(rng.spawn(lanes))]
-    return np.hstack(side_by_side(lambda share: np.hstack(list(lane(*share))), shares, _LANE_CELLS))
+def _sampled(subjects: Sequence[Permutable], n: int, resamples: int, rng: np.random.Generator) -> Floats:
+    """Crosses k orders of x with k orders of y, so that 2k shuffles and a matrix product give k² arrangements.
 
+    The first order of each is the given one. Without an association, no cell of the grid differs in distribution from
+    the observed corner, so the test holds its level exactly. The other cells are uniform and independent in pairs,
+    so the p-value is as precise as that of separate shuffles.
+    """
+    side, step = math.isqrt(resamples) + 1, max(_BLOCK_CELLS // n, 1)
+    starts = range(0, side, step)
+    x_seeds, y_seeds = rng.integers(1 << 63, size=(2, len(starts)))
 
-def block_sizes(resamples: int, n: int) -> Iterator[int]:
-    step = max(BLOCK_CELLS // n, 1)
-    return (min(step, resamples - done) for done in range(0, resamples, step))
+    def orders(start: int, seed: int) -> Integers:
+        """Made again whenever they are needed, since all of them might not fit in memory."""
+        block = np.tile(np.arange(n), (min(step, side - start), 1))
+        shuffled = block[start == 0 :]
+        np.random.default_rng(seed).permuted(shuffled, axis=1, out=shuffled)
+        return block
 
-
-def _random_orders(n: int, resamples: int, rng: np.random.Generator) -> Iterator[Integers]:
-    """Sorting random keys that carry the row's number in their low bits is several times faster than shuffling."""
-    bits = (n - 1).bit_length()
-    key_type: np.dtype[Any] = np.dtype(np.int32 if bits <= 15 else np.int64)
-    # Equal keys stay in the order of their numbers. Where they are not rare, the numbers must not be the rows' own.
-    rows = rng.permutation(n) if bits > 9 else None
-    for size in block_sizes(resamples, n):
-        words = rng.bit_generator.random_raw(-(-size * n * key_type.itemsize // 8))
-        keys = words.view(key_type)[: size * n].reshape(size, n)
-        keys &= -1 << bits
-        keys |= np.arange(n, dtype=key_type)
-        keys.sort()
-        numbers = (keys & (1 << bits) - 1).astype(np.intp, copy=False)
-        yield numbers if rows is None else rows.take(numbers)
+    grid = np.empty((len(subjects), side, side))
+    for down, x_seed in zip(starts, x_seeds, strict=True):
+        x_orders = orders(down, x_seed)
+        for across, y_seed in zip(starts, y_seeds, strict=True):
+            y_orders = orders(across, y_seed)
+            grid[:, down : down + step, across : across + step] = [
+                subject.statistic(x_orders, y_orders) for subject in subjects
+            ]
+    return grid.reshape(len(subjects), -1)[:, 1 + rng.choice(side * side - 1, resamples, replace=False)]
 
 
 def _every_order(n: int) -> Iterator[Integers]:

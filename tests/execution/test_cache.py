@@ -69,7 +69,7 @@ def test_a_change_of_template_or_code_is_noticed_and_plan_says_which(sites, cli,
     with (copy / "templates" / "report.css").open("a") as file:
         file.write("/* edited */")
     plan = call("plan")
-    assert (plan.count("  cached"), "will run: a template changed" in plan) == (2, True)
+    assert (plan.count("  cached"), "will run: a template or the theme changed" in plan) == (2, True)
     call("run")
     assert "/* edited */" in (tmp_path / "reports" / "sales" / "west.html").read_text("utf-8")
     with (copy / "reportgen" / "version.py").open("a") as file:

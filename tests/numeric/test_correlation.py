@@ -1,7 +1,7 @@
 import math
 import tracemalloc
 from fractions import Fraction
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -35,6 +35,10 @@ def resampleable(method, x, y, controls=()):
     if method == "pearson":
         return bootstrap.Pearson(pair(method, x, y, controls))
     return bootstrap.Spearman([*controls, x, y]) if method == "spearman" else bootstrap.Kendall(x, y)
+
+
+def resampled(subject, rows):
+    return bootstrap.correlations([subject], [bootstrap.Draws(rows)])[0]
 
 
 def permutable(method, x, y):
@@ -119,8 +123,7 @@ def test_exact_permutation_p_agrees_with_integer_enumeration(rng, method, altern
     assert (found.p, found.exact) == (hits.mean(), True)
 
 
-@methods
-@pytest.mark.parametrize("n", [25, 600])
+@pytest.mark.parametrize(("method", "n"), [*product(ORACLES, (25, 600)), ("pearson", 40_000)])
 def test_sampled_permutation_p_is_near_the_asymptotic_one(rng, method, n):
     x, y = np.sort(rng.normal(size=n)), rng.normal(size=n)
     (found,) = permutation_tests([permutable(method, x, y)], n, 3999, "two-sided", rng)
@@ -128,12 +131,53 @@ def test_sampled_permutation_p_is_near_the_asymptotic_one(rng, method, n):
     assert found.p * 4000 == pytest.approx(round(found.p * 4000))
 
 
+@pytest.mark.parametrize("resamples", [15, 19])
+def test_a_sampled_permutation_test_holds_its_level_exactly(rng, resamples):
+    def p_value():
+        x, y = rng.lognormal(size=(2, 12))
+        return permutation_tests([permutable("pearson", x, y)], 12, resamples, "greater", rng)[0].p
+
+    ranks = np.round([p_value() * (resamples + 1) for _ in range(2000)]).astype(int)
+    assert stats.chisquare(np.bincount(ranks)[1:]).pvalue > 0.01
+
+
+def test_a_sampled_permutation_p_varies_no_more_than_that_of_separate_shuffles(rng):
+    subject = permutable("pearson", *rng.lognormal(size=(2, 11)))
+    found = np.array([permutation_tests([subject], 11, 999, "two-sided", rng)[0].p for _ in range(600)])
+    assert found.std() == pytest.approx(math.sqrt(found.mean() * (1 - found.mean()) / 999), rel=0.1)
+
+
+def test_the_partial_permutation_test_agrees_with_refitting_shuffled_residuals(rng):
+    z = rng.normal(size=14)
+    x, y = z + rng.normal(size=(2, 14))
+    fitted = np.polyval(np.polyfit(z, y, 1), z)
+    shuffled = [partial_by_inversion("pearson", x, fitted + rng.permutation(y - fitted), z) for _ in range(4000)]
+    subject = permutable_product_moment(pair("pearson", Variable(x), Variable(y), [Variable(z)]))
+    (found,) = permutation_tests([subject], 14, 3999, "two-sided", rng)
+    assert stats.ks_2samp(found.statistics, shuffled).pvalue > 0.01
+
+
+@pytest.mark.parametrize("n", [(1 << 15) - 1, 1 << 15, 70_000])
+def test_packed_counts_never_overflow(rng, n):
+    x, y = tied_sample(rng, n, 3)
+    rows = rng.integers(0, n, (5, n))
+    rows[1, 10:], rows[2, 10:] = np.argmax(x), np.argmin(y)
+    expected = [stats.spearmanr(x[own], y[own])[0] for own in rows]
+    assert resampled(resampleable("spearman", x, y), rows) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("decimals", [1, 6, 20])
+def test_ranks_of_many_rows_agree_with_scipy(rng, decimals):
+    values = rng.normal(size=300_000).round(decimals) * rng.choice([1, 1024], 300_000)
+    assert np.abs(midranks(tie_codes(values)) - stats.rankdata(values)).max() <= (0.5 if decimals == 20 else 0)
+
+
 @methods
 @pytest.mark.parametrize(("n", "decimals"), [(12, 0), (70, 1), (70, 9)])
 def test_resamples_and_jackknife_agree_with_scipy_on_the_same_rows(rng, method, n, decimals):
     x, y = tied_sample(rng, n, decimals)
-    subject, rows = resampleable(method, x, y), rng.integers(0, n, (20, n))
-    assert subject.resampled(bootstrap.Draws(rows)) == pytest.approx([ORACLES[method](x[r], y[r])[0] for r in rows])
+    subject, rows = resampleable(method, x, y), rng.integers(0, n, (21, n))
+    assert resampled(subject, rows) == pytest.approx([ORACLES[method](x[r], y[r])[0] for r in rows])
     expected = [ORACLES[method](np.delete(x, row), np.delete(y, row))[0] for row in range(n)]
     assert subject.leave_one_out() == pytest.approx(expected)
 
@@ -143,7 +187,7 @@ def test_partial_resamples_and_jackknife_agree_with_the_inverse_matrix(rng, meth
     data = (rng.normal(size=(4, 30)) + rng.normal(size=30)).round(1)
     subject, rows = resampleable(method, data[0], data[1], data[2:]), rng.integers(0, 30, (10, 30))
     expected = [partial_by_inversion(method, *data[:, chosen]) for chosen in rows]
-    assert subject.resampled(bootstrap.Draws(rows)) == pytest.approx(expected)
+    assert resampled(subject, rows) == pytest.approx(expected)
     expected = [partial_by_inversion(method, *np.delete(data, row, axis=1)) for row in range(30)]
     assert subject.leave_one_out() == pytest.approx(expected)
 
@@ -157,7 +201,7 @@ def test_a_wild_value_costs_the_other_resamples_no_digits(rng):
 @methods
 def test_degenerate_resamples_are_nan(method):
     subject = resampleable(method, np.array([0.1, 0.1, 0.7, 0.9]), np.array([1.0, 2, 3, 3]))
-    found = subject.resampled(bootstrap.Draws(np.array([[0, 1, 1, 0], [2, 3, 3, 3], [2, 2, 2, 2], [0, 2, 2, 0]])))
+    found = resampled(subject, np.array([[0, 1, 1, 0], [2, 3, 3, 3], [2, 2, 2, 2], [0, 2, 2, 0]]))
     assert np.isnan(found).tolist() == [True, True, True, False]
 
 

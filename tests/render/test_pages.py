@@ -31,7 +31,7 @@ def test_every_example_builds_without_a_warning(spec, tmp_path, caplog):
     assert [bookmark.title for bookmark in pdf.outline[1]][-1] == "Data and methods"
     html = report.files["html"].read_text(encoding="utf-8")
     assert set(re.findall(r'href="#([^"]+)"', html)) <= set(re.findall(r'id="([^"]+)"', html))
-    assert not re.search(r'(src=|href=|url\()(?!"?data:|"#|"ozone_by_month/)', html)
+    assert not re.search(rf'(src=|href=|url\()(?!"?data:|"#|"{spec.stem}/)', html)
 
 
 def test_users_text_stays_text(tmp_path):
