@@ -110,8 +110,9 @@ class PixelCanvas(Canvas):
         stretched = Image.fromarray(colours).resize(size, Image.Resampling.NEAREST)
         self._pixels.draw_image(self._context("black", 0), left, bottom, np.array(stretched))
 
-    def pixels(self) -> Image.Image:
-        return Image.fromarray(np.asarray(self._pixels.buffer_rgba())).convert("RGB")
+    def pixels(self) -> Values:
+        """RGBA bytes, top row first."""
+        return np.asarray(self._pixels.buffer_rgba())
 
 
 @lru_cache(maxsize=1024)

@@ -39,6 +39,19 @@ def parts_of(table: Table) -> list[Table]:
     ]
 
 
+def column_shares(table: Table) -> list[float] | None:
+    """Percentages of the page, if all fits with room to spare. They save the printer from measuring every cell."""
+    widths = []
+    for column, heading in enumerate(table.headings):
+        cells = [row[column] for row in table.rows]
+        pads = [""] * len(cells) if column in table.text_columns else padding(cells)
+        widest = max(map(_text_width, (heading, *(cell + pad for cell, pad in zip(cells, pads, strict=True)))))
+        widths.append(widest + _GUTTER * (1.7 if column in table.text_columns else 1))
+    if len(widths) < 4 or sum(widths) > _PAGE_WIDTH:
+        return None
+    return [round(100 * width / sum(widths), 1) for width in widths]
+
+
 def _width(table: Table, column: int) -> float:
     """The least that the column can take, with text wrapped but words and numbers whole."""
     cells = [row[column] for row in table.rows]

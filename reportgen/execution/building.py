@@ -28,8 +28,9 @@ from reportgen.plan.fingerprints import versions
 from reportgen.plan.tasks import Plan, Task
 from reportgen.render import results_file
 from reportgen.render.html import render_blocks, render_page
-from reportgen.render.pdf import PdfUnavailable, print_pdf
+from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
 from reportgen.render.pictures import Pictures
+from reportgen.render.styles import printer_styles
 from reportgen.result import Result, Rows
 from reportgen.variable import Variable
 
@@ -98,7 +99,11 @@ def _build(job: Job, printer: Printer) -> Built:
         page = render_page(
             document, [each.bodies[form] for each in sections], form, opening.bodies[form] if opening else ""
         )
-        return printer(page, pictures.for_printer) if form == "pdf" else page.encode()
+        return (
+            page.encode()
+            if form == "html"
+            else printer(Printable(page, printer_styles(plan.theme, plan.paper), pictures.for_printer))
+        )
 
     contents, troubles = dict[str, bytes](), []
     for form in plan.formats:

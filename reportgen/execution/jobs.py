@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from reportgen.plan.tasks import Plan
+    from reportgen.render.pdf import Printable
 
-Printer = Callable[[str, Mapping[str, bytes]], bytes]
-"""From a page and its figures to a PDF."""
+Printer = Callable[["Printable"], bytes]
 
 
 @dataclass(frozen=True)

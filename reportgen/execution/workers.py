@@ -5,19 +5,21 @@ import multiprocessing
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any, Self
 
+from reportgen.document.theme import Theme
 from reportgen.execution.jobs import Built, Executor, InProcess, Job, carry_out, lost
 from reportgen.execution.process import collect_garbage_rarely
-from reportgen.render.pdf import PdfUnavailable, print_pdf
+from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
+from reportgen.render.styles import printer_styles
 
 if TYPE_CHECKING:
     from reportgen.execution.preparation import Prepared
 
-# Printing this loads the fonts and the modules that WeasyPrint leaves until they are needed.
-_WARM_UP = '<p style="font-family: Report">a <b>b</b></p>'
+# Printing this loads the usual styles, the fonts and the modules that WeasyPrint leaves until they are needed.
+_WARM_UP = "<h1>a</h1><table><tr><td>a <b>b</b></table>"
 
 
 def available_cores() -> int:
@@ -99,9 +101,9 @@ class Workers:
             worker.stop()
         return _Worker(self._scratch.name, prints=False)
 
-    def print_pdf(self, html: str, figures: Mapping[str, bytes]) -> bytes:
+    def print_pdf(self, page: Printable) -> bytes:
         self._idle.append(worker := self._free_worker())
-        worker.ask(print_pdf, html, figures)
+        worker.ask(print_pdf, page)
         return worker.answer()
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
@@ -132,7 +134,7 @@ def _serve(pipe: Connection, scratch: str, prints: bool) -> None:
     if prints:
         # Whatever fails here fails again with the first report, where it can be told.
         with contextlib.suppress(Exception):
-            print_pdf(_WARM_UP)
+            print_pdf(Printable(_WARM_UP, printer_styles(Theme(), "A4")))
     with contextlib.suppress(EOFError, OSError):
         while True:
             function, arguments = pipe.recv()

@@ -5,9 +5,10 @@ A resample is a count per row, so its sums are one matrix product and its ranks 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from reportgen.numeric import kendall
@@ -40,7 +41,7 @@ class Draws:
         A field holds up to 2n, so none carries into the next."""
         self.weights = self.unpacked(self.packed)
 
-    def unpacked(self, packed: Integers) -> Floats:
+    def unpacked(self, packed: NDArray[Any]) -> Floats:
         """A row per resample."""
         fields = packed.view(self._field).reshape(*packed.shape, -1).transpose(0, 2, 1)
         return fields.astype(float, order="C").reshape(-1, packed.shape[1])[: len(self.rows)]

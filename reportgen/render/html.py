@@ -2,21 +2,19 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from string import Template
 from typing import Any
 from urllib.parse import quote
 
 from markupsafe import Markup
 
-from reportgen.colours import tint
 from reportgen.document import blocks, markdown, paging
 from reportgen.document.templating import environment
 from reportgen.document.theme import Theme, current_theme
 from reportgen.document.wording import term
-from reportgen.render.fonts import font_faces
 from reportgen.render.pictures import Pictures
+from reportgen.render.styles import page_styles
 from reportgen.resources import TEMPLATES
 
 _PIXELS_PER_MM = 96 / 25.4
@@ -56,7 +54,7 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str, cha
             sections=sections,
             findings=[entry for entry, each in zip(sections, document.sections, strict=True) if each.is_finding],
             appendix=Markup(render_blocks(document.appendix, [form], Pictures(()))[form]),
-            styles=_styles(form, theme),
+            styles={name: Markup(text) for name, text in page_styles(theme).items()} if form == "html" else None,
             logo=theme.logo
             and Markup(f"data:{theme.logo.media_type};base64,{base64.b64encode(theme.logo.content).decode()}"),
             footer=document.footer,
@@ -119,7 +117,12 @@ def _render_table(table: blocks.Table) -> str:
             columns.append([(text, "long" if paging.has_long_word(text) else True, "") for text in cells])
         else:
             columns.append([(text, False, pad) for text, pad in zip(cells, paging.padding(cells), strict=True)])
-    headings = [{"text": text, "is_text": place in table.text_columns} for place, text in enumerate(table.headings)]
+    # A theme's own type may be of any width.
+    shares = None if current_theme().css else paging.column_shares(table)
+    headings = [
+        {"text": text, "is_text": place in table.text_columns, "share": shares and shares[place]}
+        for place, text in enumerate(table.headings)
+    ]
     short = len(table.rows) <= paging.LONGEST_UNBROKEN
     return _macros().table(table.caption, headings, list(zip(*columns, strict=True)), table.note, short)
 
@@ -161,16 +164,3 @@ def _figure(figure: blocks.Figure, source: str) -> dict[str, Any]:
         "height": round(chart.height * _PIXELS_PER_MM),
         "half": chart.width <= _HALF_PAGE,
     }
-
-
-@lru_cache(maxsize=8)
-def _styles(form: str, theme: Theme) -> Mapping[str, Markup]:
-    sheets = {name: (TEMPLATES / f"{name}.css").read_text(encoding="utf-8") for name in ("report", "print", "screen")}
-    styles = {
-        name: Template(text).substitute(accent=theme.accent, pale=tint(theme.accent, 0.07))
-        for name, text in sheets.items()
-    }
-    styles["own"] = theme.css.replace("</", "<\\/")
-    # Browsers slant a font by themselves, and the PDF's printer loads its own fonts once for all reports.
-    styles["screen"] = styles["screen"] + font_faces(italic=False) if form == "html" else ""
-    return {name: Markup(text) for name, text in styles.items()}

@@ -4,8 +4,8 @@ import contextlib
 import io
 import sys
 from collections.abc import Mapping
-from functools import cache
-from types import MappingProxyType
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from typing import Any
 
 from reportgen.render.fonts import font_faces
@@ -20,9 +20,18 @@ class PdfUnavailable(Exception):
     pass
 
 
+@dataclass(frozen=True)
+class Printable:
+    html: str
+    styles: str
+    """Apart from the page, so that they are parsed once for all the reports that share them."""
+    figures: Mapping[str, bytes] = field(default_factory=dict)
+    """JPEG files, by the URL that the page gives them."""
+
+
 @cache
-def printer() -> tuple[Any, Any, Any]:
-    """WeasyPrint, and the fonts with their style sheet, which every report of this process shares."""
+def printer() -> tuple[Any, Any]:
+    """WeasyPrint, and the fonts, which every report of this process shares."""
     try:
         # Without Pango, WeasyPrint prints a banner before it raises.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -32,23 +41,24 @@ def printer() -> tuple[Any, Any, Any]:
         raise PdfUnavailable(
             f"No PDF was written, because Pango is missing. Install it with: {_INSTALL_PANGO}"
         ) from None
-    fetcher, fonts = weasyprint.urls.URLFetcher(allowed_protocols={"data"}), FontConfiguration()
-    return (
-        weasyprint,
-        fonts,
-        weasyprint.CSS(string=font_faces(italic=True), font_config=fonts, url_fetcher=fetcher),
-    )
+    return weasyprint, FontConfiguration()
 
 
-def print_pdf(html: str, figures: Mapping[str, bytes] = MappingProxyType({})) -> bytes:
-    """`figures` are JPEG files, by the URL that the page gives them."""
-    weasyprint, fonts, faces = printer()
+@lru_cache(maxsize=8)
+def _style_sheet(styles: str) -> Any:
+    weasyprint, fonts = printer()
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
+    return weasyprint.CSS(string=styles + font_faces(italic=True), font_config=fonts, url_fetcher=fetcher)
+
+
+def print_pdf(page: Printable) -> bytes:
+    weasyprint, fonts = printer()
 
     class Fetcher(weasyprint.urls.URLFetcher):  # type: ignore[name-defined, misc]
         def fetch(self, url: str, headers: Any = None) -> Any:
-            if url in figures:
-                return weasyprint.urls.URLFetcherResponse(url, figures[url], {"Content-Type": "image/jpeg"})
+            if url in page.figures:
+                return weasyprint.urls.URLFetcherResponse(url, page.figures[url], {"Content-Type": "image/jpeg"})
             return super().fetch(url, headers)
 
-    fetcher = Fetcher(allowed_protocols={"data"})
-    return weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(stylesheets=[faces], font_config=fonts)
+    html = weasyprint.HTML(string=page.html, url_fetcher=Fetcher(allowed_protocols={"data"}))
+    return html.write_pdf(stylesheets=[_style_sheet(page.styles)], font_config=fonts)

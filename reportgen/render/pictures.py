@@ -7,23 +7,34 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
-from reportgen.charts.plot import Chart
+from reportgen.charts.plot import Chart, Values
 from reportgen.document.theme import current_theme
 
 
-def _png(pixels: Image.Image, file: io.BytesIO) -> None:
-    """With a palette, which is a third of the size and quicker to write."""
-    reduced = pixels.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE)
-    # The quantiser averages near-white into the background, which would show against the page.
-    palette = np.reshape(reduced.getpalette() or [], (-1, 3))
+def _png(pixels: Values, file: io.BytesIO) -> None:
+    """With a palette, which is a third of the size and quicker to write.
+
+    A chart is mostly runs of one colour, so the quantiser is given only one pixel of each.
+    """
+    words = pixels.view(np.uint32).ravel()
+    starts = np.append(0, np.flatnonzero(words[1:] != words[:-1]) + 1)
+    colours, lengths = words[starts].view(np.uint8).reshape(-1, 4), np.diff(starts, append=len(words))
+    sample = Image.fromarray(colours[None]).convert("RGB")
+    entries = np.asarray(sample.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))[0]
+    # Weighed by area, so that a fill keeps its colour whatever the edges that share its entry.
+    sums = np.column_stack([np.bincount(entries, colours[:, band] * lengths) for band in range(3)])
+    palette = np.round(sums / np.maximum(np.bincount(entries, lengths), 1)[:, None]).astype(np.uint8)
+    # Anything less than white would show against the page.
     palette[palette.min(axis=1) >= 250] = 255
-    reduced.putpalette(palette.astype(np.uint8).tobytes())
-    reduced.save(file, "PNG", compress_level=3)
+    reduced = Image.fromarray(entries.repeat(lengths).reshape(pixels.shape[:2]))
+    reduced.putpalette(palette.tobytes())
+    reduced.save(file, "PNG", compress_level=2)
 
 
-def _jpeg(pixels: Image.Image, file: io.BytesIO) -> None:
+def _jpeg(pixels: Values, file: io.BytesIO) -> None:
     """WeasyPrint copies a JPEG into the PDF, but compresses a PNG all over again, which takes a third of its time."""
-    pixels.save(file, "JPEG", quality=88, subsampling=0)
+    picture = Image.frombuffer("RGBX", pixels.shape[1::-1], pixels, "raw", "RGBX", 0, 1)
+    picture.save(file, "JPEG", quality=88, subsampling=0)
 
 
 _ENCODERS = {"png": _png, "jpeg": _jpeg}

@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen.charts.fonts import font_for
-from reportgen.render.pdf import print_pdf
+from reportgen.render.pdf import Printable, print_pdf
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
 HOSTILE = '</style><script>alert(1)</script><img src="x"> {{ 7*7 }} $a$ $\\frac$ & "quoted"'
@@ -72,10 +72,11 @@ def test_printing_fetches_nothing(tmp_path):
     with http.server.HTTPServer(("127.0.0.1", 0), Listener) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        pdf = print_pdf(
+        page = (
             f'<link rel="stylesheet" href="{url}/a.css"><link rel="attachment" href="{private.as_uri()}">'
             f'<img src="{url}/a.png"><img src="{private.as_uri()}">'
         )
+        pdf = print_pdf(Printable(page, f'@import "{url}/b.css"; html {{ background: url("{url}/b.png") }}'))
         server.shutdown()
     reader = PdfReader(io.BytesIO(pdf))
     assert (requests, len(reader.pages[0].images), dict(reader.attachments)) == ([], 0, {})
