@@ -24,6 +24,7 @@ from reportgen.document.blocks import Document, Section
 from reportgen.document.wording import term
 from reportgen.execution import stored_results
 from reportgen.execution.jobs import Built, Job, Printer
+from reportgen.numeric.threads import side_by_side
 from reportgen.plan.fingerprints import versions
 from reportgen.plan.tasks import Plan, Task
 from reportgen.render import results_file
@@ -40,6 +41,8 @@ _log = logging.getLogger("reportgen")
 _ONE_AT_A_TIME = threading.Lock()
 _thread_pools = cache(ThreadpoolController)
 _LARGE_BLOCK = 16_000_000
+# Each large analysis needs several times the memory of its columns.
+_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,11 @@ def build(job: Job, printer: Printer | None = None) -> Built:
 def _build(job: Job, printer: Printer) -> Built:
     plan, composed, rendered, computed = job.plan, dict[str, Composed](), {}, dict[str, bytes]()
     render = partial(_render, plan, pictures := Pictures(plan.formats))
-    for task in plan.in_running_order():
-        composed[task.name], rendered[task.name] = _run(job, task, composed, computed, render)
+    tasks = plan.in_running_order()
+    rows = max((task.table.row_count for task in tasks), default=0)
+    found = side_by_side(partial(_result, job, computed), tasks, rows, most=_AT_ONCE)
+    for task, result in zip(tasks, found, strict=True):
+        composed[task.name], rendered[task.name] = _written_up(plan, task, result, composed, render)
     sections = [rendered[task.name] for task in plan.tasks]
     now = datetime.now().astimezone() if plan.epoch is None else datetime.fromtimestamp(plan.epoch, UTC)
     entries = {task.name: results_file.analysis_entry(task.options.type, composed[task.name]) for task in plan.tasks}
@@ -127,23 +133,26 @@ def _document(
     )
 
 
-def _run(
-    job: Job,
-    task: Task,
-    done: Mapping[str, Composed],
-    computed: dict[str, bytes],
-    render: Callable[[Section], _Rendered],
+def _result(job: Job, computed: dict[str, bytes], task: Task) -> Result:
+    try:
+        if not (result := stored_results.unpack(job.known.get(task.name))):
+            result = _compute(task)
+            computed[task.name] = stored_results.pack(result)
+    except Exception as error:
+        return Result.failed(Rows.of(task.table), described(error))
+    return result
+
+
+def _written_up(
+    plan: Plan, task: Task, result: Result, done: Mapping[str, Composed], render: Callable[[Section], _Rendered]
 ) -> tuple[Composed, _Rendered]:
-    options, table, plan = task.options, task.table, job.plan
+    options, table = task.options, task.table
     context = Context(
         {name: Variable(name, column.label, column.unit) for name, column in table.columns.items()},
         {name: done[name] for name in options.quotes()},
         plan.heading.values,
     )
     try:
-        if not (result := stored_results.unpack(job.known.get(task.name))):
-            result = _compute(task)
-            computed[task.name] = stored_results.pack(result)
         composed = compose(options, result, context)
         return composed, render(composed.section)
     except Exception as error:

@@ -53,13 +53,17 @@ class Variable:
     def direction(self, method: Method) -> Direction:
         if method not in self._directions:
             scores = self.scores(method)
-            self._directions[method] = _direction(centred(scores)[0], scores)
+            size = float(np.linalg.norm(scores))
+            deviations, _ = centred(scores, out=None if scores is self.values else scores)
+            self._directions[method] = _direction(deviations, size)
         return self._directions[method]
 
 
-def _direction(deviations: Floats, scores: Floats) -> Direction:
+def _direction(deviations: Floats, size: float) -> Direction:
+    """Scales the deviations in place. `size` is the length of what they were taken from."""
     length = float(np.linalg.norm(deviations))
-    return Direction(deviations / length, length, float(np.linalg.norm(scores)) / length)
+    deviations /= length
+    return Direction(deviations, length, size / length)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,8 @@ def pair(method: Method, x: Variable, y: Variable, controls: Sequence[Variable] 
     x_fit, y_fit = least_squares(design, x_scores), least_squares(design, y_scores)
     if x_fit.exact or y_fit.exact:
         return None
-    return Pair(_direction(x_fit.residuals, x_scores), _direction(y_fit.residuals, y_scores), x_fit.basis)
+    x_size, y_size = float(np.linalg.norm(x_scores)), float(np.linalg.norm(y_scores))
+    return Pair(_direction(x_fit.residuals, x_size), _direction(y_fit.residuals, y_size), x_fit.basis)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats
+from reportgen.numeric.arrays import Floats, chunks
 from reportgen.numeric.ranks import starts_of_ties
 from reportgen.numeric.rounding import centred, denoised, is_constant, magnitude
 
@@ -39,9 +39,11 @@ def moments(values: Floats, size: float | None = None) -> Moments:
     if is_constant(values, size):
         return Moments(n, mean, 0.0 if n > 1 else math.nan, math.nan, math.nan)
     m2 = float(deviations @ deviations) / n
-    z = np.divide(deviations, math.sqrt(m2), out=deviations)
-    squares = z * z
-    g1, g2 = float(squares @ z) / n, float(squares @ squares) / n - 3
+    g1, g2 = 0.0, -3.0
+    for part in chunks(n):
+        z = deviations[part] / math.sqrt(m2)
+        squares = z * z
+        g1, g2 = g1 + float(squares @ z) / n, g2 + float(squares @ squares) / n
     noise_in_z = 8 * magnitude(values) / math.sqrt(m2)
     skewness = denoised(g1, noise_in_z) * math.sqrt(n * (n - 1)) / (n - 2) if n > 2 else math.nan
     kurtosis = ((n + 1) * g2 + 6) * (n - 1) / ((n - 2) * (n - 3)) if n > 3 else math.nan

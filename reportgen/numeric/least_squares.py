@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.arrays import Floats, Integers, chunks, rowwise
 from reportgen.numeric.rounding import NOISE, TIE, centred, is_constant, magnitude
 
 # A unit column with less than this left after the earlier ones is a combination of them. A tenth-degree polynomial
@@ -95,7 +95,7 @@ class Fit:
     @property
     def constant(self) -> Floats:
         """The unit vector that the intercept adds to the basis, or zeros."""
-        return np.full(self.n, self.total**-0.5) if self.roots is None else self.roots * self.total**-0.5
+        return np.broadcast_to((1.0 if self.roots is None else self.roots) * self.total**-0.5, self.n)
 
     @cached_property
     def leverage(self) -> Floats:
@@ -129,10 +129,7 @@ class Fit:
         return x, self.residuals + self.slopes[place] * x
 
     def predict(self, predictors: Floats) -> Floats:
-        fitted = np.full(predictors.shape[1], self.mean)
-        for index, slope, centre in zip(self.kept, self.slopes, self.centres, strict=True):
-            fitted += slope * (predictors[index] - centre)
-        return fitted
+        return rowwise(lambda part: self.mean + self.slopes @ (part[self.kept] - self.centres[:, None]), predictors)
 
     def basis_at(self, predictors: Floats) -> Floats:
         return self.inverse.T @ ((predictors[self.kept] - self.centres[:, None]) / self.scales[:, None])
@@ -152,9 +149,15 @@ def least_squares(predictors: Floats, y: Floats, weights: Floats | None = None, 
     roots = None if weights is None else np.sqrt(weights)
     total, heaviest = (len(y), 1.0) if roots is None else (float(roots @ roots), float(roots.max()))
 
-    def deviations(values: Floats) -> tuple[Floats, float]:
-        found, centre = centred(values, weights) if intercept else (values, 0.0)
-        return found if roots is None else found * roots, centre
+    def write_deviations(values: Floats, column: Floats) -> float:
+        """Returns their centre."""
+        if intercept:
+            _, centre = centred(values, weights, column)
+        else:
+            column[:], centre = values, 0.0
+        if roots is not None:
+            column *= roots
+        return centre
 
     lows, highs = predictors.min(axis=1), predictors.max(axis=1)
     sizes = np.maximum(highs, -lows)
@@ -162,10 +165,11 @@ def least_squares(predictors: Floats, y: Floats, weights: Floats | None = None, 
     columns = np.empty((len(varying) + 1, len(y)))
     centres, scales, sizes = np.empty(len(varying)), np.empty(len(varying)), sizes[varying]
     for place, index in enumerate(varying):
-        column, centres[place] = deviations(predictors[index])
-        scales[place] = np.linalg.norm(column)
-        np.divide(column, scales[place], out=columns[place])
-    columns[-1], mean = deviations(y)
+        centres[place] = write_deviations(predictors[index], columns[place])
+        scales[place] = np.linalg.norm(columns[place])
+        columns[place] /= scales[place]
+    mean = write_deviations(y, columns[-1])
+    sst = 0.0 if intercept and is_constant(y) else float(columns[-1] @ columns[-1])
 
     # A large offset leaves rounding noise in a centred column, which must not pass for information.
     tolerances = np.maximum(RANK_TOLERANCE, TIE * sizes * math.sqrt(total) / scales)
@@ -175,11 +179,12 @@ def least_squares(predictors: Floats, y: Floats, weights: Floats | None = None, 
     centres, scales, sizes = centres[independent], scales[independent], heaviest * sizes[independent]
     effects = triangle[:rank, -1]
     solution = np.linalg.solve(triangle[:rank, :rank], effects)
-    residuals = columns[-1] - solution @ scaled
+    residuals = columns[-1]
+    for part in chunks(len(y)):
+        residuals[part] -= solution @ scaled[:, part]
     slopes = solution / scales
 
     size = magnitude(y if roots is None else y * roots) + float(np.abs(slopes) @ sizes)
-    sst = 0.0 if intercept and is_constant(y) else float(columns[-1] @ columns[-1])
     if (largest := magnitude(residuals)) <= NOISE * size:
         residuals[:], largest = 0, 0
     inverse = np.asarray(np.linalg.inv(triangle[:rank, :rank]), dtype=float)

@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 
-from reportgen.numeric.arrays import CHUNK, Floats, Integers
+from reportgen.numeric.arrays import Floats, Integers, chunks
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.residuals import influence
 from reportgen.numeric.rounding import NOISE, is_constant, magnitude
 
 _TRIMMED_FIT_ROWS = 2000
-_MEDIAN_ROWS = 1_000_000
+_MEDIAN_ROWS = 200_000
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 _TRIMMED_SHARE = 0.25
 _CONCENTRATION_STEPS = 3
 _MOST_OUTLYING_SHARE = 0.2
@@ -37,21 +38,33 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
     most = min(max(int(_MOST_OUTLYING_SHARE * n), 1), n - parameters - 2)
     if most < 1:
         return np.empty(0, dtype=np.intp)
-    residuals = y - _trimmed_fit(predictors, y)
-    distances = np.abs(residuals)
-    distances[distances <= NOISE * magnitude(y)] = 0
-    ordered = np.sort(distances)
-    gap = gap if ordered[n // 2] else _GAP_AMONG_EQUALS
-    farthest = ordered[::-1][: most + 1]
+    residuals = _trimmed_residuals(predictors, y)
+    noise = NOISE * magnitude(y)
+
+    def distances_at(rows: Integers | slice) -> Floats:
+        distances = np.abs(residuals[rows])
+        distances[distances <= noise] = 0
+        return distances
+
+    upper_half = np.sort(distances_at(_spread_over(n)))
+    upper_half = upper_half[len(upper_half) // 2 :]
+    gap = gap if upper_half[0] else _GAP_AMONG_EQUALS
+    # A gap among all rows is one among some of them too, so only the rows from their first gap on need sorting.
+    floor = upper_half[next(iter(np.flatnonzero(upper_half[1:] > gap * upper_half[:-1])), -1)]
+    beyond, squares_below = [], 0.0
+    for distances in map(distances_at, chunks(n)):
+        beyond.append(distances[far := distances >= floor])
+        distances[far] = 0
+        squares_below += float(distances @ distances)
+    ordered = np.sort(np.concatenate(beyond))
+    farthest, squares_within = ordered[::-1][: most + 1], (squares_below + np.cumsum(ordered**2))[::-1]
     counts = np.flatnonzero(farthest[:-1] > gap * farthest[1:])[::-1] + 1
-    nearest = ordered[: n - counts[0] - 1] if len(counts) else ordered[:0]
-    squares_within = (nearest @ nearest + np.cumsum(ordered[len(nearest) :] ** 2))[::-1] if len(counts) else nearest
     for count in counts:
         # Picking several rows after seeing them takes more evidence than picking one.
         critical = Inference(1 - alpha / n / count).critical(n - count - parameters)
         if farthest[count - 1] <= critical * math.sqrt(squares_within[count] / (n - count - parameters)) / 2:
             continue
-        apart = distances > farthest[count]
+        apart = np.abs(residuals) > max(farthest[count], noise)
         rest = least_squares(predictors[:, ~apart], y[~apart])
         # The rarer value of a yes/no column is not an outlier, though a lone wild value among equal ones is.
         if is_constant(y[~apart]) and (count > 1 or magnitude(y) <= 1):
@@ -60,9 +73,9 @@ def isolated_rows(predictors: Floats, y: Floats, alpha: float, gap: float) -> In
         errors = np.abs(y[rows] - rest.predict(predictors[:, rows]))
         confirmed = rows[errors > critical * rest.sigma * np.sqrt(1 + rest.leverage_at(predictors[:, rows]))]
         if 2 * len(confirmed) >= count:
-            return confirmed[np.argsort(-distances[confirmed], kind="stable")]
-    cluster = _beyond_a_valley(residuals, ordered[n // 2] / _MEDIAN_DEVIATE, most)
-    return cluster[np.argsort(-distances[cluster], kind="stable")]
+            return confirmed[np.argsort(-distances_at(confirmed), kind="stable")]
+    cluster = _beyond_a_valley(residuals, upper_half[0] / _MEDIAN_DEVIATE, most)
+    return cluster[np.argsort(-distances_at(cluster), kind="stable")]
 
 
 def outlying_residuals(predictors: Floats, y: Floats, fit: Fit, alpha: float, gap: float) -> Integers:
@@ -94,13 +107,8 @@ def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
     if not (sd > 0 and len(residuals) >= _CROWDED):
         return np.empty(0, dtype=np.intp)
     # In steps of half an SD on each side, from 1 to 20 of them.
-    steps = sum(
-        np.bincount(
-            (np.clip(residuals[start : start + CHUNK], -20.2 * sd, 20.2 * sd) / (sd / 2)).astype(np.intp) + 40,
-            minlength=81,
-        )
-        for start in range(0, len(residuals), CHUNK)
-    )
+    clipped = (np.clip(residuals[part], -20.2 * sd, 20.2 * sd) for part in chunks(len(residuals)))
+    steps = sum(np.bincount((each / (sd / 2)).astype(np.intp) + 40, minlength=81) for each in clipped)
     for side in (1, -1):
         counts = np.asarray(steps)[::side][42:80]
         for place in range(4, len(counts) - 1):
@@ -114,10 +122,15 @@ def _beyond_a_valley(residuals: Floats, sd: float, most: int) -> Integers:
     return np.empty(0, dtype=np.intp)
 
 
-def _trimmed_fit(predictors: Floats, y: Floats) -> Floats | float:
-    """Least trimmed squares (Rousseeuw and Van Driessen, 2006) from a few fixed starts, at every row."""
+def _spread_over(n: int) -> Integers | slice:
+    """All rows or, of very many, some at uneven steps, which cannot fall in with a pattern in the file."""
+    return slice(None) if n <= _MEDIAN_ROWS else (np.arange(_MEDIAN_ROWS) * _GOLDEN_RATIO % 1 * n).astype(np.intp)
+
+
+def _trimmed_residuals(predictors: Floats, y: Floats) -> Floats:
+    """From least trimmed squares (Rousseeuw and Van Driessen, 2006) with a few fixed starts, at every row."""
     if not len(predictors):
-        return float(np.median(y[:: -(-len(y) // _MEDIAN_ROWS)]))
+        return y - np.median(y[_spread_over(len(y))])
     step = -(-len(y) // _TRIMMED_FIT_ROWS)
     some_predictors, some_y = predictors[:, ::step], y[::step]
     keep = len(some_y) - int(_TRIMMED_SHARE * len(some_y))
@@ -135,4 +148,5 @@ def _trimmed_fit(predictors: Floats, y: Floats) -> Floats | float:
             fit = least_squares(some_predictors[:, nearest], some_y[nearest])
             misfit = some_y - fit.predict(some_predictors)
         fits.append(fit)
-    return min(fits, key=lambda fit: fit.sse).predict(predictors)
+    fitted = min(fits, key=lambda fit: fit.sse).predict(predictors)
+    return np.subtract(y, fitted, out=fitted)

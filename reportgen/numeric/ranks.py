@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.numeric.arrays import CHUNK, Floats, Integers, Mask
+from reportgen.numeric.arrays import CHUNK, Floats, Integers, Mask, chunks
 from reportgen.numeric.rounding import TIE
 
 
@@ -22,8 +22,10 @@ def tie_codes(values: Floats, sizes: Floats | None = None) -> Integers:
     starts = starts_of_ties(ordered, None if sizes is None else sizes[order])
     starts[:1] = False
     # The sorted values' memory is free by now.
-    codes = ordered.view(np.int64)
-    codes[order] = np.cumsum(starts, dtype=np.int32 if len(values) < 2**31 else np.intp)
+    codes, before = ordered.view(np.int64), 0
+    for part in chunks(len(values)):
+        own = np.cumsum(starts[part]) + before
+        codes[order[part]], before = own, own[-1]
     return codes
 
 
@@ -34,9 +36,9 @@ def _sorted_with_order(values: Floats) -> tuple[Integers, Floats]:
     if n < CHUNK or not 1e-290 < (span := float(values.max()) - (low := float(values.min()))) < 1e290:
         return (order := np.argsort(values)), values[order]
     order = np.empty(n, dtype=np.int64)
-    for start in range(0, n, CHUNK):
-        rough = ((values[start : start + CHUNK] - low) * (2.0 ** (62 - bits) / span)).astype(np.int64)
-        order[start : start + CHUNK] = rough << bits | np.arange(start, start + len(rough))
+    for part in chunks(n):
+        rough = ((values[part] - low) * (2.0 ** (62 - bits) / span)).astype(np.int64)
+        order[part] = rough << bits | np.arange(*part.indices(n))
     order.sort()
     order &= (1 << bits) - 1
     ordered = values.take(order)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats
+from reportgen.numeric.arrays import Floats, rowwise
 from reportgen.numeric.inference import chi_square_p_value
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.rounding import centred
@@ -24,10 +24,12 @@ class Influence:
 
 def influence(fit: Fit) -> Influence:
     """r = e / (s sqrt(1 - h)) and D = r^2 h / (p (1 - h)). The fit must not be exact."""
-    freedom = 1 - fit.leverage
-    freedom[freedom < _VANISHING] = np.nan
-    standardised = fit.residuals / (fit.sigma * np.sqrt(freedom))
-    return Influence(standardised, standardised**2 * fit.leverage / (fit.parameters * freedom))
+
+    def standardise(e: Floats, h: Floats) -> Floats:
+        return e / (fit.sigma * np.sqrt(np.where(1 - h < _VANISHING, np.nan, 1 - h)))
+
+    r = rowwise(standardise, fit.residuals, fit.leverage)
+    return Influence(r, rowwise(lambda r, h: r * r * h / (fit.parameters * (1 - h)), r, fit.leverage))
 
 
 def studentised(standardised: Floats, df_error: int) -> Floats:
@@ -46,7 +48,8 @@ def breusch_pagan(fit: Fit, predictors: Floats) -> tuple[float, int, float]:
 
     NaN if all residuals are of one size.
     """
-    squares, _ = centred((fit.residuals / fit.sigma) ** 2)
+    squares = rowwise(lambda e: (e / fit.sigma) ** 2, fit.residuals)
+    centred(squares, out=squares)
     total = float(squares @ squares)
     if total < _VANISHING**2 * fit.n:
         return math.nan, 0, math.nan

@@ -19,7 +19,8 @@ def magnitude(values: Floats) -> float:
 
 def is_constant(values: Floats, size: float | None = None) -> bool:
     """Constant up to rounding. For computed values, `size` is that of the numbers they came from."""
-    return bool(np.ptp(values) <= NOISE * (magnitude(values) if size is None else size))
+    low, high = values.min(), values.max()
+    return bool(high - low <= NOISE * (max(high, -low) if size is None else size))
 
 
 def denoised(value: float, size: float) -> float:
@@ -27,10 +28,10 @@ def denoised(value: float, size: float) -> float:
     return 0.0 if abs(value) <= TIE * size else float(value)
 
 
-def centred(values: Floats, weights: Floats | None = None) -> tuple[Floats, float]:
+def centred(values: Floats, weights: Floats | None = None, out: Floats | None = None) -> tuple[Floats, float]:
     """Deviations from the mean, and the mean. The second pass recovers the digits that a large offset hides."""
     first = values.mean() if weights is None else values @ weights / weights.sum()
-    deviations = values - first
+    deviations = np.subtract(values, first, out=out)
     correction = deviations.mean() if weights is None else deviations @ weights / weights.sum()
     deviations -= correction
     return deviations, float(first + correction)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.arrays import Floats, Integers, rowwise
 from reportgen.numeric.least_squares import Fit
 
 _BLOCK_ROWS = 8192
@@ -71,7 +71,7 @@ def hc3(fit: Fit) -> Uncertainty | None:
     """MacKinnon and White's (1985). None if a row has leverage 1, whose error cannot be seen."""
     if fit.leverage.max() > 1 - 1e-10:
         return None
-    return Uncertainty(fit, _meat(fit, fit.residuals / (1 - fit.leverage)))
+    return Uncertainty(fit, _meat(fit, rowwise(lambda e, h: e / (1 - h), fit.residuals, fit.leverage)))
 
 
 def usual_lags(n: int) -> int:

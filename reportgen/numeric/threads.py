@@ -15,9 +15,11 @@ _WORTH_THREADS = 1_000_000
 _MOST_THREADS = 4
 
 
-def side_by_side(work: Callable[[_Item], _Found], items: Sequence[_Item], values: int) -> list[_Found]:
+def side_by_side(
+    work: Callable[[_Item], _Found], items: Sequence[_Item], values: int, most: int = _MOST_THREADS
+) -> list[_Found]:
     """`values` is the length of the arrays in each piece of work. The answers do not depend on the cores."""
-    threads = min(len(items), os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(len(items), os.cpu_count() or 1, most)
     if values < _WORTH_THREADS or threads < 2:
         return list(map(work, items))
     pool = ThreadPoolExecutor(threads)

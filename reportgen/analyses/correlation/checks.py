@@ -21,25 +21,29 @@ from reportgen.table import RowName
 
 @dataclass(frozen=True)
 class PairRows:
-    data: Floats
-    """A row each for x, y and any controls."""
+    columns: list[Floats]
+    """Those of x, y and any controls."""
     times: Floats | None
     names: Callable[[Integers], list[RowName]]
 
     def only(self, places: Integers) -> "PairRows":
         times = None if self.times is None else self.times[places]
-        return PairRows(self.data[:, places], times, lambda rows: self.names(places[rows]))
+        return PairRows([each[places] for each in self.columns], times, lambda rows: self.names(places[rows]))
+
+    def variables(self, kept: Mask | None = None) -> tuple[Variable, Variable, list[Variable]]:
+        x, y, *controls = (Variable(each if kept is None else each[kept]) for each in self.columns)
+        return x, y, controls
 
 
 def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[Scatter, list[Check]]:
     """The controls' part is taken out of the scatter."""
-    data, method, inference = rows.data, measurer.options.method[0], measurer.inference
+    controls, method, inference = np.array(rows.columns[2:]), measurer.options.method[0], measurer.inference
     reported = correlation_estimate(found.correlations[method], found.term, inference)
-    x, y = (least_squares(data[2:], values).residuals if len(data) > 2 else values for values in data[:2])
+    x, y = (least_squares(controls, each).residuals if len(controls) else each for each in rows.columns[:2])
     scatter = line_checks.examine(x, y, least_squares(x[None], y), measurer.streams("checks", found.term))
 
     def refit(kept: Mask) -> Estimate:
-        again = _correlation(measurer, method, data[:, kept])
+        again = _correlation(measurer, method, rows, kept)
         return correlation_estimate(again, "", inference) if again else Estimate(method, "", math.nan)
 
     linearity = line_checks.linearity_check(scatter)
@@ -57,10 +61,9 @@ def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[S
     return scatter, [linearity, hidden, outliers, independence, normality, size, robustness]
 
 
-def _correlation(measurer: Measurer, method: Method, data: Floats) -> Correlation | None:
+def _correlation(measurer: Measurer, method: Method, rows: PairRows, kept: Mask | None = None) -> Correlation | None:
     plain = Measurer(measurer.options.model_copy(update={"method": (method,)}), measurer.streams, 0, permutes=False)
-    x, y, *controls = map(Variable, data)
-    return plain.measure("", x, y, controls).correlations.get(method)
+    return plain.measure("", *rows.variables(kept)).correlations.get(method)
 
 
 def _hidden_dependence(scatter: Scatter, linearity: Check, rng: np.random.Generator) -> Check:
@@ -108,7 +111,7 @@ def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Sc
         test.name.removesuffix("_permutation"): test for test in found.tests if test.name.endswith("_permutation")
     }
     reported = as_refit("", found.correlations[method])
-    refits = [as_refit(other, found.correlations.get(other) or _correlation(measurer, other, rows.data))]
+    refits = [as_refit(other, found.correlations.get(other) or _correlation(measurer, other, rows))]
     if method in permuted and permuted[method].method == "exact":
         # The exact tests are the ones that the headline goes by.
         reported = replace(reported, p=permuted[method].p)
@@ -119,9 +122,7 @@ def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Sc
     if thresholds.FEW_ROWS <= n <= thresholds.REFITTED_ROWS:
         pull = scatter.line.residuals**2 * scatter.line.leverage / np.maximum(1 - scatter.line.leverage, 1e-12) ** 2
         left_out = left_out if len(left_out) else np.array([pull.argmax()])
-        refits.append(
-            as_refit("without", _correlation(measurer, method, rows.data[:, line_checks.all_but(left_out, n)]))
-        )
+        refits.append(as_refit("without", _correlation(measurer, method, rows, line_checks.all_but(left_out, n))))
     facts = {"left_out": rows.names(left_out[:5]), "left_out_count": len(left_out)}
     check = robustness_check(reported, refits, inference.alpha, **facts)
     # Ranks are chosen so as not to depend on what moves Pearson's r.

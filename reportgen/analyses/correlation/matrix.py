@@ -44,7 +44,7 @@ def compute_matrix(options: Options, table: Table, streams: Streams) -> Result:
     strongest = sorted(defined, key=lambda key: -round(abs(defined[key].correlations[lead].r), 12))[:MOST_PAIRS_SHOWN]
     times, examined = times_of(sample, options.order_by), []
     for i, j in strongest:
-        everything = PairRows(np.array([data[i], data[j], *data[len(names) :]]), times, sample.names)
+        everything = PairRows([data[i], data[j], *data[len(names) :]], times, sample.names)
         examined.append(
             examine_pair(measurer, defined[i, j], everything.only(np.flatnonzero(present[i] & present[j])))[1]
         )

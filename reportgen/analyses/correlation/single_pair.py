@@ -24,9 +24,10 @@ from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
 from reportgen.charts.style import SERIES_COLOURS
 from reportgen.numeric.arrays import Integers
-from reportgen.numeric.correlation import Correlation, Variable, difference_interval, difference_z
+from reportgen.numeric.correlation import Correlation, difference_interval, difference_z
 from reportgen.numeric.inference import NORMAL, Inference, adjusted_p_values
 from reportgen.numeric.permutation import EXACT_ROWS
+from reportgen.numeric.rounding import is_constant
 from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, KeyEstimate, Result, Test
 from reportgen.table import Table
 
@@ -36,14 +37,13 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
     sample = complete_rows(table, names + ([options.group] if options.group else []))
     default = DEFAULT_RESAMPLES if sample.n <= DEFAULT_RESAMPLED_ROWS else 0
     measurer = Measurer(options, streams, default if options.resamples is None else options.resamples, permutes=True)
-    data = np.array([sample[name] for name in names])
-    x, y, *controls = map(Variable, data)
-    whole = measurer.measure("", x, y, controls, draws=True)
+    rows = PairRows([sample[name] for name in names], times_of(sample, options.order_by), sample.names)
+    whole = measurer.measure("", *rows.variables(), draws=True)
     if whole.obstacle == "constant":
-        culprit = 0 if x.constant else 1
-        return Result.undefined(sample.rows, "constant", column=names[culprit], value=float(data[culprit, 0]))
+        culprit = 0 if is_constant(rows.columns[0]) else 1
+        return Result.undefined(sample.rows, "constant", column=names[culprit], value=float(rows.columns[culprit][0]))
     if whole.obstacle:
-        return Result.undefined(sample.rows, whole.obstacle, needed=3 + len(controls))
+        return Result.undefined(sample.rows, whole.obstacle, needed=3 + len(options.control))
 
     estimates, tests, plots = [*whole.estimates], [*whole.tests], dict(whole.plots)
     inference, fisher = measurer.inference, whole.correlations[options.fisher_method]
@@ -51,7 +51,6 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
         critical = inference.signed_critical(NORMAL)
         tests.append(Test("fisher_z", "", z, (), inference.p_value(z, NORMAL), fisher.method, critical))
     reported = correlation_estimate(whole.correlations[options.method[0]], "", inference)
-    rows = PairRows(data, times_of(sample, options.order_by), sample.names)
     scatter, checks = examine_pair(measurer, whole, rows)
     facts: dict[str, Any] = {"resamples": measurer.resamples, "degenerate": whole.degenerate, "groups": []}
     facts |= {"fisher_method": fisher.method, "comparisons": [], "unmeasured": []}
@@ -62,8 +61,7 @@ def compute_pair(options: Options, table: Table, streams: Streams) -> Result:
     if groups:
         measured = []
         for level, places in groups.items():
-            x, y, *controls = map(Variable, data[:, places])
-            measured.append(measurer.measure(level, x, y, controls))
+            measured.append(measurer.measure(level, *rows.only(places).variables()))
             estimates += measured[-1].estimates or [Estimate("n", level, len(places))]
             tests += measured[-1].tests
         facts["degenerate"] += sum(each.degenerate for each in measured)

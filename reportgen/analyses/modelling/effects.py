@@ -28,8 +28,13 @@ Setting = dict[str, float]
 
 def _quartiles(model: Model, name: str) -> list[float]:
     """Observed values. Where the two are the same, the extremes."""
-    ordered = np.sort(model.values[name])
-    low, high = (float(ordered[round(share * (len(ordered) - 1))]) for share in (0.25, 0.75))
+    values = model.values[name].copy()
+    first, third = (round(share * (len(values) - 1)) for share in (0.25, 0.75))
+    # numpy selects one place several times faster than two at once.
+    values.partition(third)
+    high = float(values[third])
+    values[: third + 1].partition(first)
+    low = float(values[first])
     return [low, high] if low < high else list(dict.fromkeys(model.ranges[name]))
 
 

@@ -21,7 +21,7 @@ from reportgen.analyses.sample import Sample, Streams, complete_rows
 from reportgen.analyses.sample_checks import shapiro_wilk_tests
 from reportgen.charts.geometry import MOST_POINTS
 from reportgen.numeric import standard_errors
-from reportgen.numeric.arrays import Integers
+from reportgen.numeric.arrays import CHUNK, Integers
 from reportgen.numeric.inference import f_p_value
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS
 from reportgen.numeric.residuals import Influence, breusch_pagan, influence, studentised
@@ -169,9 +169,10 @@ def _listed_rows(model: Regression, sample: Sample, rows: Influence) -> tuple[li
     if sample.n <= LISTED_ROWS:
         places = np.argsort(sample.in_table(np.arange(sample.n)))
     else:
-        distance = np.nan_to_num(rows.cooks_distance, nan=np.inf)
-        places = np.flatnonzero(distance >= np.partition(distance, -_INFLUENTIAL_ROWS)[-_INFLUENTIAL_ROWS])
-        places = places[np.argsort(-distance[places], kind="stable")[:_INFLUENTIAL_ROWS]]
+        # NaN, for a row with leverage 1, sorts last. The largest of all are no smaller than those of the start.
+        distance = rows.cooks_distance
+        places = np.flatnonzero(~(distance < np.nan_to_num(np.sort(distance[:CHUNK])[-_INFLUENTIAL_ROWS], nan=np.inf)))
+        places = places[np.argsort(-np.nan_to_num(distance[places], nan=np.inf), kind="stable")[:_INFLUENTIAL_ROWS]]
     size = 4 * magnitude(y)
     residuals = np.array(
         [denoised(value, size) for value in fit.residuals[places] / (1 if fit.roots is None else fit.roots[places])]

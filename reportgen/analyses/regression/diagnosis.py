@@ -85,7 +85,7 @@ def _robustness(
 
     if kind == "classical" and (robust := standard_errors.hc3(fit)):
         refits.append(of("hc3", replace(model, uncertainty=robust)))
-    left_out = apart if len(apart) else np.array([np.nanargmax(rows.cooks_distance)])
+    left_out = apart if len(apart) else np.flatnonzero(rows.cooks_distance == np.fmax.reduce(rows.cooks_distance))[:1]
     # These two assume independent rows, so they are no check on standard errors that do not.
     if fit.df_error > 2 and fit.n <= thresholds.REFITTED_ROWS and kind in ("classical", "hc3"):
         refits.append(of("without", model.refit(all_but(left_out, fit.n))))

@@ -105,9 +105,10 @@ def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sam
         grid = np.linspace(x.min(), x.max(), 60)
         return [Line(grid, curve.at(grid), "smooth")]
 
-    roots = np.sqrt(np.abs(standardised))
     ordered = np.sort(standardised)
-    ordered = ordered[: ordered.searchsorted(np.nan)]
+    qq = qq_plot(ordered[: ordered.searchsorted(np.nan)], 0, 1, standardised[apart], names)
+    # The sorted values' memory is free by now.
+    roots = np.sqrt(np.abs(standardised, out=ordered), out=ordered)
     reach = min(1.08 * float(fit.leverage.max()), 1.04)
     grid = np.linspace(reach / 200, min(reach, 1), 100)
     contours = [
@@ -116,10 +117,13 @@ def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sam
         for sign in (1, -1)
     ]
     # A row with leverage 1 has no standardised residual, yet is the very thing that this plot is for.
-    leverage = (Rule("y", 0), *contours, *cloud(fit.leverage, np.nan_to_num(standardised)))
+    heights = np.nan_to_num(standardised) if reach >= 1 else standardised
+    leverage = (Rule("y", 0), *contours, *cloud(fit.leverage, heights))
     return {
         "residuals": Plot((Rule("y", 0), *cloud(fitted, fit.residuals), *trend(fit.residuals))),
-        "qq": qq_plot(ordered, 0, 1, standardised[apart], names),
-        "spread": Plot((*cloud(fitted, roots), *trend(roots)), y=Scale(limits=(0, 1.08 * float(np.nanmax(roots))))),
+        "qq": qq,
+        "spread": Plot(
+            (*cloud(fitted, roots), *trend(roots)), y=Scale(limits=(0, 1.08 * float(np.fmax.reduce(roots))))
+        ),
         "leverage": Plot(leverage, Scale(limits=(0, reach))),
     }
