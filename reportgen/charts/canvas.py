@@ -110,8 +110,9 @@ class PixelCanvas(Canvas):
         stretched = Image.fromarray(colours).resize(size, Image.Resampling.NEAREST)
         self._pixels.draw_image(self._context("black", 0), left, bottom, np.array(stretched))
 
-    def pixels(self) -> Image.Image:
-        return Image.fromarray(np.asarray(self._pixels.buffer_rgba())).convert("RGB")
+    def pixels(self) -> Values:
+        """RGBA bytes, top row first."""
+        return np.asarray(self._pixels.buffer_rgba())
 
 
 @lru_cache(maxsize=1024)
@@ -121,7 +122,9 @@ def _stamp(line: str, size: float, colour: str, upright: bool) -> tuple[Values, 
     Setting type is most of a chart's time, and the same ticks and labels come up again and again.
     """
     margin = math.ceil(size * _PIXELS_PER_POINT / 2)
-    renderer = RendererAgg(math.ceil(text_width(line, size) * _PIXELS_PER_POINT) + 2 * margin, 4 * margin, DOTS_PER_INCH)
+    renderer = RendererAgg(
+        math.ceil(text_width(line, size) * _PIXELS_PER_POINT) + 2 * margin, 4 * margin, DOTS_PER_INCH
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         renderer.draw_text(renderer.new_gc(), margin, 3 * margin, line, font_for(line, size), 0)
     stamp = np.array(renderer.buffer_rgba())

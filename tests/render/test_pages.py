@@ -13,7 +13,7 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen.charts.fonts import font_for
-from reportgen.render.pdf import print_pdf
+from reportgen.render.pdf import Printable, print_pdf
 
 CONFIGS = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
 HOSTILE = '</style><script>alert(1)</script><img src="x"> {{ 7*7 }} $a$ $\\frac$ & "quoted"'
@@ -31,7 +31,7 @@ def test_every_example_builds_without_a_warning(spec, tmp_path, caplog):
     assert [bookmark.title for bookmark in pdf.outline[1]][-1] == "Data and methods"
     html = report.files["html"].read_text(encoding="utf-8")
     assert set(re.findall(r'href="#([^"]+)"', html)) <= set(re.findall(r'id="([^"]+)"', html))
-    assert not re.search(r'(src=|href=|url\()(?!"?data:|"#|"ozone_by_month/)', html)
+    assert not re.search(rf'(src=|href=|url\()(?!"?data:|"#|"{spec.stem}/)', html)
 
 
 def test_users_text_stays_text(tmp_path):
@@ -72,10 +72,11 @@ def test_printing_fetches_nothing(tmp_path):
     with http.server.HTTPServer(("127.0.0.1", 0), Listener) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        pdf = print_pdf(
+        page = (
             f'<link rel="stylesheet" href="{url}/a.css"><link rel="attachment" href="{private.as_uri()}">'
             f'<img src="{url}/a.png"><img src="{private.as_uri()}">'
         )
+        pdf = print_pdf(Printable(page, f'@import "{url}/b.css"; html {{ background: url("{url}/b.png") }}'))
         server.shutdown()
     reader = PdfReader(io.BytesIO(pdf))
     assert (requests, len(reader.pages[0].images), dict(reader.attachments)) == ([], 0, {})
