@@ -118,8 +118,9 @@ def cases(times: int) -> Iterator[tuple[str, Case]]:
     yield "columns/unused", Case(rows=2000, columns=100 * times)
     by_level = {name: TYPES[name] | {"group": "level"} for name in ("describe", "correlation")}
     by_level["describe"]["columns"] = ["y", "arm"]
-    for name in ("describe", "correlation", "regression", "anova", "one-way", "logistic", "crosstab", "plot"):
+    for name in ("describe", "correlation", "regression", "anova", "one-way", "logistic", "crosstab"):
         yield f"levels/{name}", Case({"a": (TYPES | by_level)[name]}, 5000, levels=5 * times)
+    yield "levels/plot", Case({"a": TYPES["plot"]}, 5000, levels=2 * times)
     yield "groups/batch", Case(rows=400 * times, levels=4 * times, spec={"batch": {"by": "level"}})
     yield "analyses/spec", Case({f"a{place}": SLOPE for place in range(3 * times)}, 500)
     yield "shown/table", Case({"a": TYPES["table"] | {"limit": 50 * times}})
@@ -138,7 +139,7 @@ def cases(times: int) -> Iterator[tuple[str, Case]]:
     weekly = {"schedule": {"cron": "0 7 * * MON", "period": "week", "catch_up": 100}}
     for name, command in (("tick", ("schedule", "tick", "spec.yaml")), ("history", ("history", "spec.yaml"))):
         scheduled = {"spec": weekly, "dataset": {"time": "day"}, "command": command, "periods": 10 * times}
-        yield f"periods/{name}", Case(rows=500 * times, formats="html", **scheduled)
+        yield f"periods/{name}", Case(rows=500 * times, **scheduled)
 
 
 def set_up(case: Case, folder: Path) -> tuple[str, ...]:
@@ -146,8 +147,7 @@ def set_up(case: Case, folder: Path) -> tuple[str, ...]:
     WRITERS[case.source](table(case), folder / f"data.{case.source}")
     source = {"database": "sqlite:///data.sqlite", "query": "SELECT * FROM t"}
     dataset = (source if case.source == "sqlite" else {"path": f"data.{case.source}"}) | case.dataset
-    formats = [form for form in case.formats.split(",") if form != "json"]
-    spec = {"datasets": {"d": dataset}, "analyses": case.analyses, "output": {"formats": formats}} | case.spec
+    spec = {"datasets": {"d": dataset}, "analyses": case.analyses, "output": {"formats": "html"}} | case.spec
     (folder / "spec.yaml").write_text(yaml.safe_dump(spec))
     mondays = [
         f"{datetime.date(2024, 1, 1) + datetime.timedelta(weeks=week)}T08:00" for week in range(case.periods + 1)
@@ -156,7 +156,11 @@ def set_up(case: Case, folder: Path) -> tuple[str, ...]:
         measure([(*REPORTGEN, "schedule", "tick", "spec.yaml", "--now", now)], folder=folder)
     if "diff" in case.command:
         reportgen.run(folder / "spec.yaml", formats="json")
-    return (*case.command, "--now", mondays[-1]) if "tick" in case.command else case.command or ("run", "spec.yaml")
+    return (
+        (*case.command, "--now", mondays[-1])
+        if "tick" in case.command
+        else case.command or ("run", "spec.yaml", "--format", case.formats)
+    )
 
 
 def timed(case: Case, keep: Path | None) -> str:
@@ -166,7 +170,7 @@ def timed(case: Case, keep: Path | None) -> str:
             shutil.copytree(folder, keep, dirs_exist_ok=True)
         cost, start = measure([(*REPORTGEN, *arguments)], folder=folder), time.perf_counter()
         if not case.command:
-            reportgen.run(folder / "spec.yaml", cache=False)
+            reportgen.run(folder / "spec.yaml", formats=case.formats, cache=False)
         in_python = "-" if case.command else f"{time.perf_counter() - start:.2f}"
     return f"{cost.seconds:9.2f}{in_python:>9}{cost.megabytes:7.0f}"
 

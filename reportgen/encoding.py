@@ -1,5 +1,7 @@
 """Which encoding a file was saved in."""
 
+import re
+
 import chardet
 
 # Unrestricted, chardet takes a lone degree sign for Chinese.
@@ -8,13 +10,11 @@ _WINDOW = 200_000
 
 
 def detect_encoding(content: bytes) -> str | None:
-    """None for bytes that are not text. The window reaches past the first accent, however late that comes."""
-    plain = next(
-        (
-            at
-            for at in range(0, 0 if content.isascii() else len(content), _WINDOW)
-            if not content[at : at + _WINDOW].isascii()
-        ),
-        0,
-    )
-    return chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=plain + 2 * _WINDOW)["encoding"]
+    """None for bytes that are not text. It goes by the cells that have accents, however late and few they are."""
+    starts = range(0, 0 if content.isascii() else len(content), _WINDOW)
+    start = next((at for at in starts if not content[at : at + _WINDOW].isascii()), 0)
+    window = content[start : content.find(b"\n", start + 2 * _WINDOW) + 1 or None]
+    # Among thousands of numbers, or repeated row after row, words lose the character by which chardet knows them.
+    cells = () if window.isascii() or b"\0" in window else dict.fromkeys(re.split(rb"[,;\t\r\n]", window))
+    sample = b" ".join(cell for cell in cells if not cell.isascii()) or window
+    return chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=2 * _WINDOW)["encoding"]

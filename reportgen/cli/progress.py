@@ -64,6 +64,10 @@ class Progress:
                 groups = sum(bool(each.files) for each in report.groups)
                 more = f", and {counted(groups, 'report')} in {prepared.group_folder}" if prepared.planner.batch else ""
                 say(", ".join(map(str, report.files.values())) + more, colour="green", lead="wrote")
+            if doubts := report.outcome.doubts:
+                say(f"found a problem in {', '.join(doubts)}", colour="yellow", lead="checks")
+            if doubted := sum(bool(each.doubts) for each in report.groups):
+                say(f"found a problem in {counted(doubted, 'group')}", colour="yellow", lead="checks")
             if small := sum(map(prepared.planner.is_too_small, prepared.planner.groups)):
                 say(f"{counted(small, 'group')} with too few rows", colour="yellow", lead="skipped")
             if report.retired:

@@ -12,7 +12,7 @@ from reportgen.data.names import Header, folded
 from reportgen.data.opening import lengthened
 from reportgen.data.queries import QueryInput
 from reportgen.data.stored import Derived, Stored
-from reportgen.problems import InputError, Problem, listed, quoted, suggestion
+from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import AddressColumns, Analysis, ColumnUse, Need
 from reportgen.spec.dataset import ColumnOptions
 from reportgen.spec.model import Spec
@@ -194,7 +194,7 @@ class DatasetLoader:
             message = f"The dataset {quoted(self._name)} has no column {quoted(name)}."
             self._report(keys, message, suggestion(name, filter(None, self._header.names)))
         elif len(positions) > 1:
-            twins = listed(self._header.names[position] for position in positions)
+            twins = ", ".join(f"{quoted(self._header.names[at])} (column {at + 1})" for at in positions[:8])
             message = f"The dataset {quoted(self._name)} has more than one column of this name: {twins}."
             self._report(keys, message, "Rename one of them in the file, or all of them with `names`.")
         return positions[0] if len(positions) == 1 else None

@@ -86,6 +86,8 @@ def aligned_layout(
     ours, theirs = _merit(aligned, dataset, wanted), _merit(delimited, dataset, wanted)
     # One column of text with spaces in it must not come apart, so there have to be numbers, in rows that all fit.
     numeric = any(decimal_marks(cell) for row in aligned.rows[:5] for cell in row.cells)
+    if aligned.lines_before_data > delimited.lines_before_data and ours[0] <= theirs[0]:
+        numeric &= not any(map(decimal_marks, aligned.names))
     return aligned if ours[:3] > theirs[:3] and numeric and ours[3] > 0.9 else None
 
 
@@ -132,9 +134,10 @@ def _header_place(found: list[Record], wanted: set[str]) -> int:
     return best
 
 
-def _merit(layout: Layout, dataset: Dataset, wanted: set[str]) -> tuple[int, bool, bool, float, int]:
+def _merit(layout: Layout, dataset: Dataset, wanted: set[str]) -> tuple[int, bool, bool, float, int, int]:
     width = len(dataset.names or layout.names)
     matches = 0 if dataset.names else len(wanted & set(map(folded, layout.names)))
     fitting = sum(row.fits(width) for row in layout.rows) / max(len(layout.rows), 1)
     worded = not all(map(decimal_marks, layout.names))
-    return matches, worded and fitting > 0.5, width > 1, fitting, width
+    # Split at their decimal commas, rows of numbers make a wider table, but one that starts below the real header.
+    return matches, worded and fitting > 0.5, width > 1, fitting, -layout.lines_before_data, width

@@ -64,9 +64,11 @@ def _in_levels(name: str, column: Column, table: Table) -> Iterator[str]:
     for level in column.levels:
         spellings.setdefault(re.sub(r"\s", "", folded(level)), []).append(level)
     if twins := next((levels for levels in spellings.values() if len(levels) > 1), None):
+        # The levels may be the names of subjects.
+        example = f", such as {quoted(twins[0])} and {quoted(twins[1])}" if table.identifies else ""
         yield (
-            f"The column {name} has levels that differ only in case or spacing, such as {quoted(twins[0])} and "
-            f"{quoted(twins[1])}. They are counted apart; if they are one, spell them alike or use `derive`."
+            f"The column {name} has levels that differ only in case or spacing{example}. "
+            "They are counted apart; if they are one, spell them alike or use `derive`."
         )
     if total := next(
         (spellings[word][0] for word in ("total", "totals", "grandtotal", "subtotal") if word in spellings), None

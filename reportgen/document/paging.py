@@ -45,7 +45,7 @@ def column_shares(table: Table) -> list[float] | None:
     for column, heading in enumerate(table.headings):
         cells = [row[column] for row in table.rows]
         pads = [""] * len(cells) if column in table.text_columns else padding(cells)
-        widest = max(map(_text_width, (heading, *(cell + pad for cell, pad in zip(cells, pads, strict=True)))))
+        widest = max(map(text_width, (heading, *(cell + pad for cell, pad in zip(cells, pads, strict=True)))))
         widths.append(widest + _GUTTER * (1.7 if column in table.text_columns else 1))
     if len(widths) < 4 or sum(widths) > _PAGE_WIDTH:
         return None

@@ -29,6 +29,8 @@ class Outcome:
     """What looks wrong in its data."""
     key: str = ""
     """Of its group."""
+    doubts: tuple[str, ...] = ()
+    """The analyses in which a check found a problem, each with the checks that did."""
 
 
 @dataclass(frozen=True)
@@ -152,11 +154,26 @@ class _Run:
         failures = (*with_status("failed"), *troubles)
         name = f"{prepared.spec.name}: {group.name}" if group.values else prepared.spec.name
         outcome = Outcome(
-            name, "failed" if failures else state, files, failures, tuple(with_status("undefined")), notices, group.key
+            name,
+            "failed" if failures else state,
+            files,
+            failures,
+            tuple(with_status("undefined")),
+            notices,
+            group.key,
+            _doubts(results),
         )
         progress.outcomes[group.file] = outcome
         self._tell(outcome)
         return outcome
+
+
+def _doubts(results: Mapping[str, Any]) -> tuple[str, ...]:
+    return tuple(
+        f"{name} ({', '.join(check['name'] for check in entry['checks'] if check['verdict'] == 'problem')})"
+        for name, entry in results["analyses"].items()
+        if entry["verdict"] == "problem"
+    )
 
 
 def _adopt(progress: _Progress, group: Group, reuse: Reuse, on_disk: bool = True) -> None:

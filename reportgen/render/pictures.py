@@ -10,6 +10,8 @@ from PIL import Image
 from reportgen.charts.plot import Chart, Values
 from reportgen.document.theme import current_theme
 
+_WHITE = 0xFFFFFFFF
+
 
 def _png(pixels: Values, file: io.BytesIO) -> None:
     """With a palette, which is a third of the size and quicker to write.
@@ -20,12 +22,12 @@ def _png(pixels: Values, file: io.BytesIO) -> None:
     starts = np.append(0, np.flatnonzero(words[1:] != words[:-1]) + 1)
     colours, lengths = words[starts].view(np.uint8).reshape(-1, 4), np.diff(starts, append=len(words))
     sample = Image.fromarray(colours[None]).convert("RGB")
-    entries = np.asarray(sample.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))[0]
+    nearest = np.asarray(sample.quantize(255, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE))[0]
+    # White has an entry to itself, or the palest fills would merge with the page.
+    entries = np.where(words[starts] == _WHITE, 0, nearest + 1)
     # Weighed by area, so that a fill keeps its colour whatever the edges that share its entry.
     sums = np.column_stack([np.bincount(entries, colours[:, band] * lengths) for band in range(3)])
     palette = np.round(sums / np.maximum(np.bincount(entries, lengths), 1)[:, None]).astype(np.uint8)
-    # Anything less than white would show against the page.
-    palette[palette.min(axis=1) >= 250] = 255
     reduced = Image.fromarray(entries.repeat(lengths).reshape(pixels.shape[:2]))
     reduced.putpalette(palette.tobytes())
     reduced.save(file, "PNG", compress_level=2)

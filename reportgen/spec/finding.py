@@ -60,6 +60,8 @@ def stamp_of(source: Source) -> str:
 
     datasets, theme = source.content.get("datasets"), inside(source.content.get("output"), "theme")
     patterns = [inside(each, "path") or each for each in datasets.values()] if isinstance(datasets, Mapping) else []
+    urls = [inside(each, "database") for each in datasets.values()] if isinstance(datasets, Mapping) else []
+    patterns += [url.removeprefix("sqlite:///") for url in map(str, urls) if url.startswith("sqlite:///")]
     patterns += [inside(theme, "logo"), inside(theme, "css"), (own := inside(theme, "templates")) and f"{own}/**/*"]
     written = (each.replace("\\", "/") for each in patterns if isinstance(each, str) and each.isprintable())
     stamps = []

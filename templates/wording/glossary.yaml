@@ -181,6 +181,8 @@ prediction_band: "{level}% prediction band"
 smooth_curve: Best-fitting curve
 mean_lower: Mean, lower
 mean_upper: Mean, upper
+median_lower: Median, lower
+median_upper: Median, upper
 row_lower: One row, lower
 row_upper: One row, upper
 standardised: Std. coef.

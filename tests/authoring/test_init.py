@@ -203,3 +203,14 @@ def test_what_cannot_be_drafted_is_refused_and_nothing_is_written(content, y, me
     with pytest.raises(reportgen.InputError, match=f"^t.csv: .*{message}"):
         write_draft(Path("t.csv"), y, None)
     assert [path.name for path in tmp_path.iterdir()] == ["t.csv"]
+
+
+def test_a_table_of_nothing_but_decimal_commas_is_split_at_its_semicolons(numbers):
+    assert Draft({"Höhe": numbers(), "Breite": numbers()}, sep=";", decimal=",").described == ["Höhe", "Breite"]
+
+
+def test_accents_side_by_side_are_not_taken_for_japanese():
+    Path("de.csv").write_bytes(
+        ("Größe;Gewicht;Ort\n" + "".join(f"{n},5;{n * n},25;{n % 3}\n" for n in range(ROWS))).encode("cp1252")
+    )
+    assert Draft(Path("de.csv")).described[0] == "Größe"

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
+from reportgen.encoding import detect_encoding
 from reportgen.execution.preparation import Request, prepare
 
 CLEAN = "x,y,place\n1,1234.5,Zürich\n2,-0.25,Genève\n3,,Zürich\n"
@@ -221,3 +222,23 @@ def test_an_index_column_without_a_heading(read):
 def test_any_mixture_of_line_ends_loses_no_row(read, ends):
     content = "".join(line + end for line, end in zip(["x,y", "1,2", "3,4"], ends, strict=True)) + "5,6"
     assert read(content)["y"].values.tolist() == [2, 4, 6]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Größe Gewicht"),
+        ("cp1252", "Año Días"),
+        ("cp1252", "Preço Ação"),
+        ("cp1250", "Łódź Kraków"),
+        ("cp1251", "Москва Казань"),
+        ("cp932", "りんご みかん"),
+        ("cp932", "売上 体重"),
+        ("utf-16-le", "Größe Gewicht"),
+    ],
+)
+@pytest.mark.parametrize("repeats", [False, True])
+def test_a_few_words_among_many_numbers_give_the_encoding_away(encoding, words, repeats):
+    text = words.replace(" ", ";") + "\n"
+    text += "".join(f"{words.split()[n % 2] if repeats else n};{n * n},25\n" for n in range(40_000))
+    assert text.encode(encoding).decode(detect_encoding(text.encode(encoding))) == text

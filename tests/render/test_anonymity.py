@@ -112,3 +112,11 @@ def test_the_cache_does_not_bring_names_back(project):
     for identify in (True, False):
         report = reportgen.run(project(spec + f"output: {{identify: {identify}}}"), formats="html,xlsx")
         assert ["Quentin" in text_of(report, form) for form in ("html", "xlsx")] == [identify] * 2
+
+
+def test_a_notice_about_spellings_names_no_subject(tmp_path):
+    data = {"y": [1, 3, 2, 5, 4, 4, 6, 9], "g": [0, 1] * 4, "s": ["Quentin", "quentin", *"BBCCDD"]}
+    spec = {"analyses": {"t": {"type": "t_test", "y": "y", "group": "g", "subject": "s"}}}
+    report = reportgen.run(spec | {"output": {"identify": False}}, data={"d": data}, out=tmp_path, formats="json")
+    assert "differ only in case" in text_of(report, "json")
+    assert "Quentin" not in text_of(report, "json")

@@ -47,7 +47,8 @@ def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[S
         return correlation_estimate(again, "", inference) if again else Estimate(method, "", math.nan)
 
     linearity = line_checks.linearity_check(scatter)
-    hidden = _hidden_dependence(scatter, linearity, measurer.streams("huddling", found.term))
+    by_ranks = 0.0 if method == "pearson" else abs(reported.value)
+    hidden = _hidden_dependence(scatter, linearity, by_ranks, measurer.streams("huddling", found.term))
     if method != "pearson" and linearity.facts.get("shape") in ("rising", "falling"):
         linearity = replace(linearity, verdict="ok", finding="monotone")
     outliers = line_checks.outliers_check(scatter, reported, refit, rows.names, method == "pearson")
@@ -66,9 +67,10 @@ def _correlation(measurer: Measurer, method: Method, rows: PairRows, kept: Mask 
     return plain.measure("", *rows.variables(kept)).correlations.get(method)
 
 
-def _hidden_dependence(scatter: Scatter, linearity: Check, rng: np.random.Generator) -> Check:
+def _hidden_dependence(scatter: Scatter, linearity: Check, by_ranks: float, rng: np.random.Generator) -> Check:
+    """A link that a reported rank correlation shows is not hidden, though a line may miss it."""
     x, y = scatter.x[scatter.examined], scatter.y[scatter.examined]
-    strength = math.sqrt(np.nan_to_num(least_squares(x[None], y).r_squared))
+    strength = max(math.sqrt(np.nan_to_num(least_squares(x[None], y).r_squared)), by_ranks)
     if strength >= thresholds.WEAK_CORRELATION:
         return Check("hidden_dependence", "ok", "not_weak")
     if linearity.verdict == "problem" and linearity.facts["curve_r2"] >= thresholds.DEPENDENCE.problem_size**2:

@@ -98,7 +98,8 @@ def _readings(composer: Composer[Options]) -> Iterator[Table]:
         values = (mean.value, mean.low, mean.high, row.low, row.high)
         return [cell(numerals.within, value, mean.margin / 2, 3) for value in values][:width]
 
-    headings = [composer.variables[options.y].axis, *map(term, ("mean_lower", "mean_upper", "row_lower", "row_upper"))]
+    centre = ("median_lower", "median_upper") if facts["log_y"] else ("mean_lower", "mean_upper")
+    headings = [composer.variables[options.y].axis, *map(term, (*centre, "row_lower", "row_upper"))]
     yield from presentation.answers_table(composer, "predictions", headings[:width], predicted, options.x)
 
     unknowns = list(dict.fromkeys(question["unknown"] for question in facts["solutions"]))
