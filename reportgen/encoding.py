@@ -7,14 +7,17 @@ import chardet
 # Unrestricted, chardet takes a lone degree sign for Chinese.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp932")
 _WINDOW = 200_000
+_WORD = re.compile(rb"[@-~\x80-\xff]{2,}")
 
 
 def detect_encoding(content: bytes) -> str | None:
-    """None for bytes that are not text. It goes by the cells that have accents, however late and few they are."""
+    """None for bytes that are not text. It goes by the words that have accents, however late and few they are."""
     starts = range(0, 0 if content.isascii() else len(content), _WINDOW)
     start = next((at for at in starts if not content[at : at + _WINDOW].isascii()), 0)
     window = content[start : content.find(b"\n", start + 2 * _WINDOW) + 1 or None]
-    # Among thousands of numbers, or repeated row after row, words lose the character by which chardet knows them.
-    cells = () if window.isascii() or b"\0" in window else dict.fromkeys(re.split(rb"[,;\t\r\n]", window))
-    sample = b" ".join(cell for cell in cells if not cell.isascii()) or window
-    return chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=2 * _WINDOW)["encoding"]
+    if not window.isascii() and b"\0" not in window:
+        # Among thousands of numbers, or repeated row after row, words lose what chardet knows them by. A lone sign,
+        # such as £, says nothing of the language.
+        window = b" ".join(word for word in dict.fromkeys(_WORD.findall(window)) if not word.isascii())
+    found = chardet.detect(window, include_encodings=_ENCODINGS, max_bytes=2 * _WINDOW, empty_input_encoding="cp1252")
+    return found["encoding"]

@@ -230,6 +230,7 @@ def test_any_mixture_of_line_ends_loses_no_row(read, ends):
         ("cp1252", "Größe Gewicht"),
         ("cp1252", "Año Días"),
         ("cp1252", "Preço Ação"),
+        ("cp1252", "£12.50 (£)"),
         ("cp1250", "Łódź Kraków"),
         ("cp1251", "Москва Казань"),
         ("cp932", "りんご みかん"),
