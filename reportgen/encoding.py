@@ -15,9 +15,12 @@ def detect_encoding(content: bytes) -> str | None:
     starts = range(0, 0 if content.isascii() else len(content), _WINDOW)
     start = next((at for at in starts if not content[at : at + _WINDOW].isascii()), 0)
     window = content[start : content.find(b"\n", start + 2 * _WINDOW) + 1 or None]
-    if not window.isascii() and b"\0" not in window:
-        # Among thousands of numbers, or repeated row after row, words lose what chardet knows them by. A lone sign,
-        # such as £, says nothing of the language.
-        window = b" ".join(word for word in dict.fromkeys(_WORD.findall(window)) if not word.isascii())
-    found = chardet.detect(window, include_encodings=_ENCODINGS, max_bytes=2 * _WINDOW, empty_input_encoding="cp1252")
-    return found["encoding"]
+    # Among thousands of numbers, or repeated row after row, words lose what chardet knows them by. A lone sign, such
+    # as £, says nothing of the language.
+    words = (word for word in dict.fromkeys(_WORD.findall(window)) if not word.isascii())
+    return chardet.detect(
+        window if b"\0" in window else b" ".join(words),
+        include_encodings=_ENCODINGS,
+        max_bytes=2 * _WINDOW,
+        empty_input_encoding="ascii" if window.isascii() else "cp1252",
+    )["encoding"]

@@ -117,7 +117,7 @@ def _build(spec: Path, request: Request, workers: Workers) -> tuple[dict[str, by
     with tempfile.TemporaryDirectory(prefix="reportgen-") as folder:
         try:
             prepared = prepare(spec, replace(request, out=Path(folder), formats=("html",)))
-            (report,) = make_reports([prepared], workers.suited_to([prepared]))
+            (report,) = make_reports([prepared], workers)
         except InputError as error:
             return {}, error.problems
         if "html" not in report.files:

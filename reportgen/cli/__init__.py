@@ -7,7 +7,7 @@ import typer
 
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import exit_status
-from reportgen.execution.process import collect_garbage_rarely
+from reportgen.execution.process import collect_garbage_rarely, start_no_blas_threads
 from reportgen.version import __version__
 
 app = typer.Typer(
@@ -66,6 +66,7 @@ def main(
     nothing was written.
     """
     collect_garbage_rarely()
+    start_no_blas_threads()
 
 
 @app.command()

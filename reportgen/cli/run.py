@@ -27,7 +27,7 @@ def run_specs(
             from reportgen.schedule.ticking import require_deliveries
 
             require_deliveries(everything)
-        executor: Executor = stack.enter_context(Cluster(dask)) if dask else workers.suited_to(everything)
+        executor: Executor = stack.enter_context(Cluster(dask)) if dask else workers
         progress = Progress(count_reports(everything), strict, quiet)
         try:
             with progress:

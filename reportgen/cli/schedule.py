@@ -52,9 +52,7 @@ def tick_specs(specs: list[Path], now: str | None, jobs: int | None, quiet: bool
         with Workers(jobs or available_cores()) as workers:
             for spec in found:
                 try:
-                    troubled |= tell(
-                        tick(spec, spec.moment(moment), lambda prepared: workers.suited_to([prepared])), quiet
-                    )
+                    troubled |= tell(tick(spec, spec.moment(moment), workers), quiet)
                 except InputError as error:
                     troubled |= tell([Event("failed", str(error))], quiet)
     except KeyboardInterrupt:

@@ -39,7 +39,7 @@ def parts_of(table: Table) -> list[Table]:
     ]
 
 
-def column_shares(table: Table) -> list[float] | None:
+def column_shares(table: Table) -> list[int] | None:
     """Percentages of the page, if all fits with room to spare. They save the printer from measuring every cell."""
     widths = []
     for column, heading in enumerate(table.headings):
@@ -49,7 +49,7 @@ def column_shares(table: Table) -> list[float] | None:
         widths.append(widest + _GUTTER * (1.7 if column in table.text_columns else 1))
     if len(widths) < 4 or sum(widths) > _PAGE_WIDTH:
         return None
-    return [round(100 * width / sum(widths), 1) for width in widths]
+    return [int(100 * width / sum(widths)) for width in widths]
 
 
 def _width(table: Table, column: int) -> float:

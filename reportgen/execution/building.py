@@ -24,7 +24,7 @@ from reportgen.document.blocks import Document, Section
 from reportgen.document.wording import term
 from reportgen.execution import stored_results
 from reportgen.execution.jobs import Built, Job, Printer
-from reportgen.numeric.threads import side_by_side
+from reportgen.numeric.threads import as_they_come
 from reportgen.plan.fingerprints import versions
 from reportgen.plan.tasks import Plan, Task
 from reportgen.render import results_file
@@ -66,7 +66,7 @@ def _build(job: Job, printer: Printer) -> Built:
     render = partial(_render, plan, pictures := Pictures(plan.formats))
     tasks = plan.in_running_order()
     rows = max((task.table.row_count for task in tasks), default=0)
-    found = side_by_side(partial(_result, job, computed), tasks, rows, most=_AT_ONCE)
+    found = as_they_come(partial(_result, job, computed), tasks, rows, _AT_ONCE)
     for task, result in zip(tasks, found, strict=True):
         composed[task.name], rendered[task.name] = _written_up(plan, task, result, composed, render)
     sections = [rendered[task.name] for task in plan.tasks]

@@ -5,21 +5,20 @@ import multiprocessing
 import os
 import signal
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from multiprocessing.connection import Connection, wait
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from reportgen.document.theme import Theme
-from reportgen.execution.jobs import Built, Executor, InProcess, Job, carry_out, lost
+from reportgen.execution.jobs import Built, InProcess, Job, carry_out, lost
 from reportgen.execution.process import collect_garbage_rarely
 from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
 from reportgen.render.styles import printer_styles
 
-if TYPE_CHECKING:
-    from reportgen.execution.preparation import Prepared
-
 # Printing this loads the usual styles, the fonts and the modules that WeasyPrint leaves until they are needed.
-_WARM_UP = "<h1>a</h1><table><tr><td>a <b>b</b></table>"
+_WARM_UP = """<h1>Title</h1><p class="headline">A <b>sample</b></p>
+<table class="marked"><tr><td class="mark ok">OK<td>0.123456789</table>"""
 
 
 def available_cores() -> int:
@@ -70,7 +69,7 @@ class Workers:
     """Starts them only as jobs arrive, unless told to start one early."""
 
     def __init__(self, most: int) -> None:
-        self._most = most
+        self._most, self._have_built = most, False
         self._idle: list[_Worker] = []
         self._busy: dict[Any, tuple[_Worker, int]] = {}
 
@@ -88,12 +87,6 @@ class Workers:
         """It loads WeasyPrint while this process reads the data."""
         self._idle.append(_Worker(self._scratch.name, prints=True))
 
-    def suited_to(self, everything: Sequence["Prepared"]) -> Executor:
-        """A single report is built here, and only printed by a worker if one has been started for that."""
-        if len(everything) > 1 or everything[0].planner.batch:
-            return self
-        return InProcess(self.print_pdf if self._idle else None)
-
     def _free_worker(self) -> _Worker:
         while self._idle:
             if (worker := self._idle.pop()).alive:
@@ -107,7 +100,13 @@ class Workers:
         return worker.answer()
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
-        for number, job in jobs:
+        first = list(islice(jobs := iter(jobs), 2))
+        if len(first) == 1 and not self._have_built:
+            # This process has loaded half of the libraries already, and the printer the other half.
+            yield from InProcess(self.print_pdf if self._idle else None).map(first)
+            return
+        for number, job in chain(first, jobs):
+            self._have_built = True
             # The next job goes out before the last is handed back to be written, so that no worker waits on the disk.
             finished = [self._next_finished()] if len(self._busy) >= self._most else []
             worker = self._free_worker()

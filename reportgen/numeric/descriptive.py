@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.numeric.arrays import Floats, chunks
 from reportgen.numeric.ranks import starts_of_ties
-from reportgen.numeric.rounding import centred, denoised, is_constant, magnitude
+from reportgen.numeric.rounding import denoised, is_constant, magnitude
 
 
 @dataclass(frozen=True)
@@ -33,18 +33,21 @@ def moments(values: Floats, size: float | None = None) -> Moments:
     They need 2, 3 and 4 values. A constant sample has variance 0 and no shape. For computed values, `size` is that
     of the numbers they came from.
     """
-    n = len(values)
-    deviations, mean = centred(values)
-    mean = denoised(mean, magnitude(values) if size is None else size)
+    n, largest, rough = len(values), magnitude(values), float(values.mean())
+    # The second pass recovers the digits that a large offset hides.
+    rest = sum(float((values[part] - rough).sum()) for part in chunks(n)) / n
+    mean = denoised(rough + rest, largest if size is None else size)
     if is_constant(values, size):
         return Moments(n, mean, 0.0 if n > 1 else math.nan, math.nan, math.nan)
-    m2 = float(deviations @ deviations) / n
-    g1, g2 = 0.0, -3.0
+    # In units of about the largest value, fourth powers neither overflow nor vanish.
+    sums, unit = np.zeros(3), 2.0 ** math.frexp(largest)[1]
     for part in chunks(n):
-        z = deviations[part] / math.sqrt(m2)
-        squares = z * z
-        g1, g2 = g1 + float(squares @ z) / n, g2 + float(squares @ squares) / n
-    noise_in_z = 8 * magnitude(values) / math.sqrt(m2)
+        scaled = (values[part] - rough - rest) / unit
+        squares = scaled * scaled
+        sums += scaled @ scaled, squares @ scaled, squares @ squares
+    second, third, fourth = (sums / n).tolist()
+    m2, g1, g2 = second * unit**2, third / second**1.5, fourth / second**2 - 3
+    noise_in_z = 8 * largest / math.sqrt(m2)
     skewness = denoised(g1, noise_in_z) * math.sqrt(n * (n - 1)) / (n - 2) if n > 2 else math.nan
     kurtosis = ((n + 1) * g2 + 6) * (n - 1) / ((n - 2) * (n - 3)) if n > 3 else math.nan
     return Moments(n, mean, m2 * n / (n - 1), skewness, kurtosis)

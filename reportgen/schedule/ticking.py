@@ -1,7 +1,7 @@
 """One tick for one spec, and a run by hand. Under the spec's lock, whatever looks unfinished was cut short."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -42,7 +42,7 @@ def earlier_reports(source: Source, period: Period) -> dict[str, list[dict[str, 
         return history.earlier(period)
 
 
-def tick(spec: Scheduled, now: datetime, executor_for: Callable[["Prepared"], "Executor"]) -> Iterator[Event]:
+def tick(spec: Scheduled, now: datetime, executor: "Executor") -> Iterator[Event]:
     source = spec.source
     with sole_run(source, wait=False) as is_alone:
         if not is_alone:
@@ -60,7 +60,7 @@ def tick(spec: Scheduled, now: datetime, executor_for: Callable[["Prepared"], "E
                 run = history.add_run(
                     period, trigger=trigger, started=now.isoformat(), status="running", inputs=stamp_of(source)
                 )
-                yield _build(history, run, source, period, executor_for)
+                yield _build(history, run, source, period, executor)
             yield from _deliver(history, source, spec.settings, now)
 
 
@@ -75,9 +75,7 @@ def _recover(history: History, source: Source) -> Iterator[Event]:
     yield from _delivery_events(history, source, cut)
 
 
-def _build(
-    history: History, run: int, source: Source, period: Period, executor_for: Callable[["Prepared"], "Executor"]
-) -> Event:
+def _build(history: History, run: int, source: Source, period: Period, executor: "Executor") -> Event:
     from reportgen.execution.preparation import Request, prepare_source
     from reportgen.execution.reporting import make_reports
     from reportgen.schedule.recording import record
@@ -85,7 +83,7 @@ def _build(
     start, name = time.monotonic(), f"{source.name} {period.name}"
     try:
         prepared = prepare_source(source, Request(period=period, earlier=lambda *_: history.earlier(period)))
-        (report,) = make_reports([prepared], executor_for(prepared))
+        (report,) = make_reports([prepared], executor)
         status = record(history, run, prepared, report, time.monotonic() - start)
     except KeyboardInterrupt:
         history.update("runs", [run], status="interrupted", seconds=time.monotonic() - start)

@@ -127,8 +127,9 @@ class Shop:
 @pytest.fixture
 def shop(tmp_path, monkeypatch):
     # Starting workers for each of a year's ticks would take minutes, and the settings for a process are not pytest's.
-    monkeypatch.setattr(Workers, "suited_to", lambda *_: InProcess())
+    monkeypatch.setattr(Workers, "map", lambda _, jobs: InProcess().map(jobs))
     monkeypatch.setattr(Workers, "start_printer", lambda *_: None)
     monkeypatch.setattr("reportgen.cli.collect_garbage_rarely", lambda: None)
+    monkeypatch.setattr("reportgen.cli.start_no_blas_threads", lambda: None)
     monkeypatch.setattr("reportgen.cli.schedule.stop_on_termination", lambda: None)
     return Shop(tmp_path)

@@ -62,7 +62,7 @@ class Measurer:
         pairs: dict[Method, Pair] = {}
         linear: tuple[Method, ...] = ("pearson", "spearman") if "spearman" in methods else ("pearson",)
         if "spearman" in methods:
-            side_by_side(lambda each: each.codes, [x, y, *controls], n)
+            side_by_side(lambda each: each.codes if controls else each.direction("spearman"), [x, y, *controls], n)
         for method in linear:
             if not (directions := pair(method, x, y, controls)):
                 return Measured(term, n, "explained")

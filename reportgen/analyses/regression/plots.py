@@ -11,10 +11,11 @@ from reportgen.analyses.sample import Sample
 from reportgen.analyses.sample_checks import qq_plot
 from reportgen.charts import geometry
 from reportgen.charts.plot import Band, Layer, Line, Plot, Points, Rule, Scale
-from reportgen.numeric.arrays import Floats, Integers
+from reportgen.numeric.arrays import Floats, Integers, rowwise
 from reportgen.numeric.curve import fit_curve
 from reportgen.numeric.least_squares import Fit
 from reportgen.numeric.residuals import Influence, cooks_contour
+from reportgen.numeric.threads import side_by_side
 
 COOKS_CONTOURS = (0.5, 1.0)
 _MOST_JOINED = 600
@@ -93,9 +94,6 @@ def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sam
     names = sample.names(apart[: geometry.MOST_LABELS])
     fitted = model.fitted
 
-    def cloud(x: Floats, y: Floats) -> list[Layer]:
-        return [*geometry.cloud(x, y), *_flagged(diagnosis, sample, x, y)]
-
     def trend(y: Floats) -> list[Layer]:
         """Too few rows would give a curve that only follows their noise."""
         examined = diagnosis.examined[~np.isnan(y[diagnosis.examined])]
@@ -105,10 +103,6 @@ def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sam
         grid = np.linspace(x.min(), x.max(), 60)
         return [Line(grid, curve.at(grid), "smooth")]
 
-    ordered = np.sort(standardised)
-    qq = qq_plot(ordered[: ordered.searchsorted(np.nan)], 0, 1, standardised[apart], names)
-    # The sorted values' memory is free by now.
-    roots = np.sqrt(np.abs(standardised, out=ordered), out=ordered)
     reach = min(1.08 * float(fit.leverage.max()), 1.04)
     grid = np.linspace(reach / 200, min(reach, 1), 100)
     contours = [
@@ -116,14 +110,25 @@ def residual_plots(model: Regression, diagnosis: Diagnosis, rows: Influence, sam
         for distance in COOKS_CONTOURS
         for sign in (1, -1)
     ]
-    # A row with leverage 1 has no standardised residual, yet is the very thing that this plot is for.
-    heights = np.nan_to_num(standardised) if reach >= 1 else standardised
-    leverage = (Rule("y", 0), *contours, *cloud(fit.leverage, heights))
-    return {
-        "residuals": Plot((Rule("y", 0), *cloud(fitted, fit.residuals), *trend(fit.residuals))),
-        "qq": qq,
-        "spread": Plot(
-            (*cloud(fitted, roots), *trend(roots)), y=Scale(limits=(0, 1.08 * float(np.fmax.reduce(roots))))
-        ),
-        "leverage": Plot(leverage, Scale(limits=(0, reach))),
-    }
+
+    def cloud(x: Floats, y: Floats) -> list[Layer]:
+        return [*geometry.cloud(x, y), *_flagged(diagnosis, sample, x, y)]
+
+    def residuals() -> Plot:
+        return Plot((Rule("y", 0), *cloud(fitted, fit.residuals), *trend(fit.residuals)))
+
+    def qq() -> Plot:
+        ordered = np.sort(standardised)
+        return qq_plot(ordered[: ordered.searchsorted(np.nan)], 0, 1, standardised[apart], names)
+
+    def spread() -> Plot:
+        roots = rowwise(lambda each: np.sqrt(np.abs(each)), standardised)
+        return Plot((*cloud(fitted, roots), *trend(roots)), y=Scale(limits=(0, 1.08 * float(np.fmax.reduce(roots)))))
+
+    def leverage() -> Plot:
+        # A row with leverage 1 has no standardised residual, yet is the very thing that this plot is for.
+        heights = np.nan_to_num(standardised) if reach >= 1 else standardised
+        return Plot((Rule("y", 0), *contours, *cloud(fit.leverage, heights)), Scale(limits=(0, reach)))
+
+    drawn = side_by_side(lambda make: make(), [residuals, qq, spread, leverage], fit.n)
+    return dict(zip(("residuals", "qq", "spread", "leverage"), drawn, strict=True))
