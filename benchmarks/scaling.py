@@ -42,6 +42,7 @@ class Case:
     command: tuple[str, ...] = ()
     """Instead of `run`, which is then run first if the command needs its results."""
     periods: int = 0
+    copies: int = 0
 
 
 def table(case: Case) -> pd.DataFrame:
@@ -122,10 +123,14 @@ def cases(times: int) -> Iterator[tuple[str, Case]]:
         yield f"levels/{name}", Case({"a": (TYPES | by_level)[name]}, 5000, levels=5 * times)
     yield "levels/plot", Case({"a": TYPES["plot"]}, 5000, levels=2 * times)
     yield "groups/batch", Case(rows=400 * times, levels=4 * times, spec={"batch": {"by": "level"}})
+    joined = {"d": "data.csv", "j": {"sql": "SELECT *, y - avg(y) OVER (PARTITION BY arm) AS z FROM d"}}
+    by_query = {"spec": {"datasets": joined, "batch": {"by": "level"}}, "formats": "json"}
+    yield "groups/sql", Case({"a": SLOPE | {"data": "j", "y": "z"}}, 2000 * times, levels=20 * times, **by_query)
     yield "analyses/spec", Case({f"a{place}": SLOPE for place in range(3 * times)}, 500)
     yield "shown/table", Case({"a": TYPES["table"] | {"limit": 50 * times}})
     for source in WRITERS:
         yield f"reader/{source}", Case(rows=ROWS * times, source=source, formats="json")
+    yield "reader/glob", Case(rows=500, formats="json", dataset={"path": "data*.csv"}, copies=20 * times)
     yield "reader/derive", Case(rows=ROWS * times, formats="json", dataset={"derive": {"z": "y * 2"}, "where": "z > 0"})
     for form in ("html", "pdf", "docx", "xlsx", "svg"):
         yield f"export/{form}", Case(rows=ROWS * times, formats=form)
@@ -145,6 +150,8 @@ def cases(times: int) -> Iterator[tuple[str, Case]]:
 def set_up(case: Case, folder: Path) -> tuple[str, ...]:
     """Returns the arguments to time."""
     WRITERS[case.source](table(case), folder / f"data.{case.source}")
+    for copy in range(case.copies):
+        shutil.copy(folder / "data.csv", folder / f"data{copy}.csv")
     source = {"database": "sqlite:///data.sqlite", "query": "SELECT * FROM t"}
     dataset = (source if case.source == "sqlite" else {"path": f"data.{case.source}"}) | case.dataset
     spec = {"datasets": {"d": dataset}, "analyses": case.analyses, "output": {"formats": "html"}} | case.spec

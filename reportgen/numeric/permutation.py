@@ -16,7 +16,7 @@ from reportgen.numeric.rounding import TIE
 
 EXACT_ROWS = 10
 
-_BLOCK_CELLS = 1 << 20
+_BLOCK_CELLS = 1 << 22
 _KENDALL_CELLS = 1 << 16
 _TABULATED_ROWS = 7
 

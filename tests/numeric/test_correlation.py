@@ -123,7 +123,7 @@ def test_exact_permutation_p_agrees_with_integer_enumeration(rng, method, altern
     assert (found.p, found.exact) == (hits.mean(), True)
 
 
-@pytest.mark.parametrize(("method", "n"), [*product(ORACLES, (25, 600)), ("pearson", 40_000)])
+@pytest.mark.parametrize(("method", "n"), [*product(ORACLES, (25, 600)), ("pearson", 70_000)])
 def test_sampled_permutation_p_is_near_the_asymptotic_one(rng, method, n):
     x, y = np.sort(rng.normal(size=n)), rng.normal(size=n)
     (found,) = permutation_tests([permutable(method, x, y)], n, 3999, "two-sided", rng)
