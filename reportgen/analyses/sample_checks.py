@@ -68,10 +68,9 @@ def normality_check(values: Floats, n: int, skew_size: float | None = None, pred
     shape = moments(values)
     if math.isnan(shape.kurtosis):
         return Check("normality", "unknown", "few")
-    ordered = np.sort(values)
     # Beyond the reach of Shapiro and Wilk's test, Jarque and Bera's has become accurate.
     jarque_bera = len(values) * (shape.skewness**2 / 6 + shape.kurtosis**2 / 24)
-    p = shapiro_wilk(ordered)[1] if len(values) <= SHAPIRO_WILK_ROWS else chi_square_p_value(jarque_bera, 2)
+    p = shapiro_wilk(np.sort(values))[1] if len(values) <= SHAPIRO_WILK_ROWS else chi_square_p_value(jarque_bera, 2)
     size = abs(shape.skewness) / math.sqrt(n) if skew_size is None else skew_size
     verdict = thresholds.SKEW.verdict(p, size, n)
     skewed = abs(shape.skewness) >= thresholds.PREDICTION_SKEWNESS

@@ -37,7 +37,8 @@ def decimal_marks(cell: str) -> set[str]:
 
 def decimal_shown(cells: Iterable[str]) -> str | None:
     """The decimal mark, if some cells can be read only with it and none only with the other."""
-    shown = {marks.pop() for cell in cells if len(marks := decimal_marks(cell)) == 1}
+    marked = {cell for cell in cells if "." in cell or "," in cell}
+    shown = {marks.pop() for cell in marked if len(marks := decimal_marks(cell)) == 1}
     return shown.pop() if len(shown) == 1 else None
 
 

@@ -16,6 +16,7 @@ from reportgen.execution.process import collect_garbage_rarely
 from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
 from reportgen.render.styles import printer_styles
 
+_SAFE_ROWS = 100_000
 # Printing this loads the usual styles, the fonts and the modules that WeasyPrint leaves until they are needed.
 _WARM_UP = """<h1>Title</h1><p class="headline">A <b>sample</b></p>
 <table class="marked"><tr><td class="mark ok">OK<td>0.123456789</table>"""
@@ -101,8 +102,7 @@ class Workers:
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
         first = list(islice(jobs := iter(jobs), 2))
-        if len(first) == 1 and not self._have_built:
-            # This process has loaded half of the libraries already, and the printer the other half.
+        if len(first) == 1 and self._is_best_built_here(first[0][1]):
             yield from InProcess(self.print_pdf if self._idle else None).map(first)
             return
         for number, job in chain(first, jobs):
@@ -115,6 +115,14 @@ class Workers:
             yield from finished
         while self._busy:
             yield self._next_finished()
+
+    def _is_best_built_here(self, lone: Job) -> bool:
+        """This process has loaded half of the libraries already, and a printer the other half.
+
+        But a group that ran out of memory here, or crashed Pango, would take the overview and deliveries with it.
+        """
+        is_small = all(task.table.row_count <= _SAFE_ROWS for task in lone.plan.tasks)
+        return not self._have_built and (not lone.plan.batch or (is_small and bool(self._idle)))
 
     def _next_finished(self) -> tuple[int, Built]:
         worker, number = self._busy.pop(wait(list(self._busy))[0])

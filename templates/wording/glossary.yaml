@@ -39,7 +39,7 @@ verdict_problem: Problem
 # Checks
 check_linearity: Linearity
 check_outliers: Outliers
-check_equal_variance: Even scatter
+check_equal_variance: Scatter
 check_normality: Normality
 check_extrapolation: Range
 check_hidden_dependence: Hidden pattern

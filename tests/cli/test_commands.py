@@ -69,3 +69,10 @@ def test_help_imports_no_numeric_library(cli):
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in imported
     assert not imported & {"numpy", "scipy", "matplotlib", "duckdb", "pandas", "weasyprint"}
+
+
+def test_run_says_which_checks_found_a_problem(cli, project, tmp_path):
+    project()
+    assert "problem" not in cli("run", "spec.yaml", "--format", "json").stdout
+    (tmp_path / "data.csv").write_text("x,y\n" + "".join(f"{x},{(x - 20) ** 2 + x % 3}\n" for x in range(40)))
+    assert "checks found a problem in m (linearity)" in cli("run", "spec.yaml", "--format", "json").stdout

@@ -9,8 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
+from reportgen.data.layout import aligned_layout, find_layout
 from reportgen.encoding import detect_encoding
 from reportgen.execution.preparation import Request, prepare
+from reportgen.spec.dataset import Dataset
 
 CLEAN = "x,y,place\n1,1234.5,Zürich\n2,-0.25,Genève\n3,,Zürich\n"
 GERMAN = "x;y;place\n1;1.234,5;Zürich\n2;-0,25;Genève\n3;;Zürich\n"
@@ -243,3 +245,9 @@ def test_a_few_words_among_many_numbers_give_the_encoding_away(encoding, words, 
     text = words.replace(" ", ";") + "\n"
     text += "".join(f"{words.split()[n % 2] if repeats else n};{n * n},25\n" for n in range(40_000))
     assert text.encode(encoding).decode(detect_encoding(text.encode(encoding))) == text
+
+
+def test_one_column_of_labels_with_numbers_in_them_keeps_its_header():
+    lines = ["week\n", *(f"w {number}\n" for number in range(9))]
+    dataset = Dataset(path="t.csv")
+    assert aligned_layout(lines, dataset, (), find_layout(lines, dataset, ())) is None

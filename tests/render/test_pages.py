@@ -125,7 +125,7 @@ def test_a_brief_report_keeps_findings_main_figures_and_checks_that_are_not_ok(t
     spec = {"analyses": {"m": {"type": "regression", "y": "y", "x": "x"}}, "output": {"detail": "brief"}}
     report = reportgen.run(spec, data={"d": {"x": x, "y": x + x * rng.normal(size=200)}}, out=tmp_path, formats="html")
     html = report.files["html"].read_text(encoding="utf-8")
-    assert (html.count("<img"), "Even scatter." in html, "Linearity." in html, "Coefficients" in html) == (
+    assert (html.count("<img"), "<b>Scatter.</b>" in html, "Linearity." in html, "Coefficients" in html) == (
         1,
         True,
         False,
@@ -140,3 +140,12 @@ def test_japanese_labels_are_text_on_the_page_and_glyphs_in_the_figures(tmp_path
     assert "Last Resort" not in family[0]
     report = reportgen.run({"analyses": {"s": {"type": "describe"}}}, data={"d": {"売上": [1, 2, 4]}}, out=tmp_path)
     assert "売上" in PdfReader(report.files["pdf"]).pages[0].extract_text()
+
+
+def test_a_heat_maps_palest_cells_stay_apart_from_the_white_page(tmp_path):
+    unrelated = {"a": [1, 1, 2, 2] * 5, "b": [1, 2, 1, 2] * 5, "c": [1, 2, 2, 1] * 5}
+    spec = {"analyses": {"m": {"type": "correlation", "columns": list(unrelated)}}}
+    html = reportgen.run(spec, data={"d": unrelated}, out=tmp_path, formats="html").files["html"].read_text("utf-8")
+    picture = Image.open(io.BytesIO(base64.b64decode(re.search(r'image/png;base64,([^"]+)', html)[1]))).convert("RGB")
+    commonest = {colour for _, colour in sorted(picture.getcolors())[-2:]}
+    assert (max(commonest), min(commonest)) == ((255, 255, 255), pytest.approx((247, 247, 247), abs=2))

@@ -19,7 +19,6 @@ from reportgen.analyses.sample_checks import (
     outlier_verdict,
     stray_rows,
 )
-from reportgen.charts.geometry import evenly
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.cell_means import Hypothesis, cell_means, welch
 from reportgen.numeric.inference import Inference, f_p_value
@@ -46,7 +45,7 @@ def checks_of(
         model, rest, lead, table.row_names(layout.positions.ravel()[apart[:MOST_FLAGGED]]), len(apart)
     )
     yield Check("equal_variance", "unknown", "masked") if is_masked else spread
-    yield normality_check(evened[evenly(len(evened), thresholds.EXAMINED_ROWS)], layout.y.size)
+    yield normality_check(evened, layout.y.size)
     hypotheses = {names: rest.test(names) for names in hypotheses} if rest and len(apart) else hypotheses
     yield _sphericity_check(hypotheses, 1 - model.confidence)
     yield _sample_size_check(model, facts)

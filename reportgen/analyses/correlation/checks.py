@@ -95,9 +95,8 @@ def _normality(scatter: Scatter, method: Method) -> Check:
         return Check("normality", "unknown", "few")
     ratio = standard_error_ratio(x, y) if scatter.curve or len(x) > SHAPIRO_WILK_ROWS else 1.0
     verdict = thresholds.NARROW_INTERVAL.verdict(2 * float(np.nan_to_num(min(tests))), ratio, len(x))
-    return Check(
-        "normality", verdict, {"ok": "interval_holds", "unknown": "few"}.get(verdict, "narrow"), {"ratio": ratio}
-    )
+    finding = {"ok": "interval_holds", "unknown": "few"}.get(verdict, "narrow")
+    return Check("normality", verdict, finding, {"ratio": ratio, "sampled": scatter.sampled})
 
 
 def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Scatter) -> Check:

@@ -52,6 +52,7 @@ def checks_of(
     normality = normality_check(
         found.evened, sample.n, predicts=model.is_line or bool(options.predict or options.solve)
     )
+    normality = replace(normality, facts={**normality.facts, "sampled": spread.facts.get("sampled", 0)})
     robustness = _robustness(model, found.apart, rows, sample, facts["lead"])
     return [found.linearity, found.outliers, spread, normality, independence, size, robustness]
 

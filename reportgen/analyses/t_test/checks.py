@@ -30,8 +30,7 @@ def skewness_check(samples: list[Floats]) -> Check:
         return Check("normality", "unknown", "few")
     se = math.hypot(*(each.se for each in found))
     parts = [np.nan_to_num(each.skewness) * (each.se / se) ** 3 / math.sqrt(each.n) for each in found]
-    step = -(-n // thresholds.EXAMINED_ROWS)
-    scores = np.concatenate([(np.sort(values)[step // 2 :: step] - each.mean) / each.sd for values, each in varying])
+    scores = np.concatenate([(values - each.mean) / each.sd for values, each in varying])
     return normality_check(scores, n, abs(parts[-1] - sum(parts[:-1])))
 
 
