@@ -41,8 +41,18 @@ _INCIDENTAL = {
 Results = Mapping[str, Any]
 
 
+def _subject(options: Mapping[str, Any]) -> str:
+    """What an analysis's estimates are about. Once that changes, they are other quantities, with other labels."""
+    partner = options["x"] if options["type"] == "correlation" else None
+    return repr((options.get("y"), options.get("y") in options.get("log", ()), options.get("event"), partner))
+
+
 def series_over(reports: list[Results]) -> list[Series]:
     summaries = [{"name": (each["period"] or {}).get("name", ""), **summarise(each)} for each in reports]
+    for results, summary in zip(reports, summaries, strict=True):
+        for name, entry in summary["analyses"].items():
+            subject = _subject(results["provenance"]["options"][name])
+            entry["estimates"] = [row | {"basis": [*row["basis"], subject]} for row in entry["estimates"]]
     return series_of(summaries, list(dict.fromkeys(name for each in reversed(reports) for name in each["analyses"])))
 
 
