@@ -238,6 +238,7 @@ def test_any_mixture_of_line_ends_loses_no_row(read, ends):
         ("cp932", "りんご みかん"),
         ("cp932", "売上 体重"),
         ("utf-16-le", "Größe Gewicht"),
+        ("utf-8", "x Größe"),
     ],
 )
 @pytest.mark.parametrize("repeats", [False, True])
@@ -251,3 +252,10 @@ def test_one_column_of_labels_with_numbers_in_them_keeps_its_header():
     lines = ["week\n", *(f"w {number}\n" for number in range(9))]
     dataset = Dataset(path="t.csv")
     assert aligned_layout(lines, dataset, (), find_layout(lines, dataset, ())) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932", "utf-16"])
+@pytest.mark.parametrize("shift", range(3))
+def test_a_character_cut_in_two_by_the_sample_does_not_hide_the_encoding(encoding, shift):
+    content = (text := "a" * shift + "売上,体重\n" * 100_000).encode(encoding)
+    assert content.decode(detect_encoding(content)) == text
