@@ -12,7 +12,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -136,7 +136,7 @@ def cases(times: int) -> Iterator[tuple[str, Case]]:
         yield f"export/{form}", Case(rows=ROWS * times, formats=form)
     batch = Case(rows=2000 * times, levels=20 * times, spec={"batch": {"by": "level"}})
     for command in ("check", "plan"):
-        yield f"command/{command}", Case(**vars(batch) | {"command": (command, "spec.yaml")})
+        yield f"command/{command}", replace(batch, command=(command, "spec.yaml"))
     yield "command/init", Case(rows=ROWS * times, command=("init", "data.csv"))
     yield "command/init-wide", Case(rows=2000, columns=20 * times, command=("init", "data.csv"))
     diff = ("diff", "reports/spec.json", "reports/spec.json")

@@ -16,13 +16,20 @@ def detect_encoding(content: bytes) -> str | None:
     starts = range(0, 0 if content.isascii() else len(content), _WINDOW)
     start = next((at for at in starts if not content[at : at + _WINDOW].isascii()), 0)
     window = content[start : start + 2 * _WINDOW]
-    whole_words = _WORD.findall(window if start + len(window) == len(content) else window.rstrip(_IN_WORDS))
-    # Among thousands of numbers, or repeated row after row, words lose what chardet knows them by. A lone sign, such
-    # as £, says nothing of the language.
-    words = (word for word in dict.fromkeys(whole_words) if not word.isascii())
     return chardet.detect(
-        window if b"\0" in window else b" ".join(words),
+        window if b"\0" in window else _accented_words(window, is_cut=start + len(window) < len(content)),
         include_encodings=_ENCODINGS,
         max_bytes=_WINDOW,
         empty_input_encoding="ascii" if window.isascii() else "cp1252",
     )["encoding"]
+
+
+def _accented_words(window: bytes, is_cut: bool) -> bytes:
+    """Among thousands of numbers, or repeated row after row, words lose what chardet knows them by.
+
+    A lone sign, such as £, says nothing of the language.
+    """
+    if window.isascii():
+        return b""
+    words = _WORD.findall(window.rstrip(_IN_WORDS) if is_cut else window)
+    return b" ".join(word for word in dict.fromkeys(words) if not word.isascii())

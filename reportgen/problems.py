@@ -37,10 +37,10 @@ def quoted(value: object) -> str:
     return repr(text if len(text) <= _QUOTED_LENGTH else text[:_QUOTED_LENGTH] + "…")
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = _LISTED_NAMES) -> str:
     shown = list(names)
-    rest = len(shown) - _LISTED_NAMES
-    return ", ".join(map(quoted, shown[:_LISTED_NAMES])) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(shown) - most
+    return ", ".join(map(quoted, shown[:most])) + (f" and {rest} more" if rest > 0 else "")
 
 
 def nearest(name: str, valid: Iterable[str]) -> str | None:

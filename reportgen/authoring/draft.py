@@ -79,10 +79,6 @@ def _dataset(found: Survey, path: str, used: set[str]) -> Iterator[str]:
         yield f"    # columns: {{{_scalar(example)}: {{label: its name in words, unit: kg}}}}"
 
 
-def _some(names: list[str]) -> str:
-    return listed(names[:_MOST_NAMED]) + f" and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
-
-
 def _text(found: Survey, suggestions: list[Suggestion], name: str, path: str, y: str | None) -> str:
     values = (value for each in suggestions for value in each.options.values())
     used = {name for value in values for name in (value if isinstance(value, list) else [value])}
@@ -101,7 +97,7 @@ def _text(found: Survey, suggestions: list[Suggestion], name: str, path: str, y:
     ]
     left_out = found.skipped | {"for brevity": [name for name in found.columns if name not in used]}
     for reason, names in ((reason, names) for reason, names in left_out.items() if names):
-        lines += _comment(f"Left out {'as ' * (reason != 'for brevity')}{reason}: {_some(names)}", 0)
+        lines += _comment(f"Left out {'as ' * (reason != 'for brevity')}{reason}: {listed(names, _MOST_NAMED)}", 0)
     for problem in found.unreadable[:_MOST_NAMED]:
         lines += _comment(f"{problem.message} {problem.remedy}", 0)
     lines.append("analyses:")

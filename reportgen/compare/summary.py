@@ -17,14 +17,19 @@ def summarise(results: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def concerns_of(entry: Mapping[str, Any]) -> list[str]:
+    """The checks that earned an analysis its caution or its problem."""
+    return [
+        check["name"] for check in entry["checks"] if check["verdict"] == entry["verdict"] in ("caution", "problem")
+    ]
+
+
 def _summary(entry: Mapping[str, Any]) -> dict[str, Any]:
     verdict = entry["verdict"] or "unchecked"
     estimates = {(row["name"], row["term"]): row for row in entry["estimates"]}
     return {
         "title": entry["title"],
         "trust": verdict if entry["status"] == "ok" else entry["status"],
-        "concerns": [
-            check["name"] for check in entry["checks"] if check["verdict"] == verdict in ("caution", "problem")
-        ],
+        "concerns": concerns_of(entry),
         "estimates": [estimates[key["name"], key["term"]] | key for key in entry["key_estimates"]],
     }

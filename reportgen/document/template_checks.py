@@ -58,8 +58,9 @@ def _defined(tree: nodes.Template) -> set[str]:
 
 def _unknown_names(own: nodes.Template, built_in: nodes.Template, given: Collection[str]) -> Iterator[Mistake]:
     offered = {*given, *_defined(own), *_defined(built_in), *(each.name for each in built_in.find_all(nodes.Name))}
+    known = {*offered, *_JINJA_NAMES, *environment().globals}
     for node in own.find_all(nodes.Name):
-        if node.name not in {*offered, *_JINJA_NAMES, *environment().globals}:
+        if node.name not in known:
             yield node.lineno, f"{quoted(node.name)} is undefined.", suggestion(node.name, sorted(offered))
 
 

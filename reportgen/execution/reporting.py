@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from reportgen.compare.summary import summarise
+from reportgen.compare.summary import concerns_of, summarise
 from reportgen.execution.files import as_files, holds, retire_others, sole_use, write_report
 from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
@@ -170,7 +170,7 @@ class _Run:
 
 def _doubts(results: Mapping[str, Any]) -> tuple[str, ...]:
     return tuple(
-        f"{name} ({', '.join(check['name'] for check in entry['checks'] if check['verdict'] == 'problem')})"
+        f"{name} ({', '.join(concerns_of(entry))})"
         for name, entry in results["analyses"].items()
         if entry["verdict"] == "problem"
     )

@@ -59,9 +59,10 @@ def stamp_of(source: Source) -> str:
         return content.get(key) if isinstance(content, Mapping) else None
 
     datasets, theme = source.content.get("datasets"), inside(source.content.get("output"), "theme")
-    patterns = [inside(each, "path") or each for each in datasets.values()] if isinstance(datasets, Mapping) else []
-    urls = [inside(each, "database") for each in datasets.values()] if isinstance(datasets, Mapping) else []
-    patterns += [url.removeprefix("sqlite:///") for url in map(str, urls) if url.startswith("sqlite:///")]
+    entries = datasets.values() if isinstance(datasets, Mapping) else ()
+    patterns = [inside(each, "path") or each for each in entries]
+    urls = (str(inside(each, "database")) for each in entries)
+    patterns += [url.removeprefix("sqlite:///") for url in urls if url.startswith("sqlite:///")]
     patterns += [inside(theme, "logo"), inside(theme, "css"), (own := inside(theme, "templates")) and f"{own}/**/*"]
     written = (each.replace("\\", "/") for each in patterns if isinstance(each, str) and each.isprintable())
     stamps = []

@@ -30,8 +30,8 @@ class PairRows:
         times = None if self.times is None else self.times[places]
         return PairRows([each[places] for each in self.columns], times, lambda rows: self.names(places[rows]))
 
-    def variables(self, kept: Mask | None = None) -> tuple[Variable, Variable, list[Variable]]:
-        x, y, *controls = (Variable(each if kept is None else each[kept]) for each in self.columns)
+    def variables(self) -> tuple[Variable, Variable, list[Variable]]:
+        x, y, *controls = map(Variable, self.columns)
         return x, y, controls
 
 
@@ -43,7 +43,7 @@ def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[S
     scatter = line_checks.examine(x, y, least_squares(x[None], y), measurer.streams("checks", found.term))
 
     def refit(kept: Mask) -> Estimate:
-        again = _correlation(measurer, method, rows, kept)
+        again = _correlation(measurer, method, rows.only(np.flatnonzero(kept)))
         return correlation_estimate(again, "", inference) if again else Estimate(method, "", math.nan)
 
     linearity = line_checks.linearity_check(scatter)
@@ -62,9 +62,9 @@ def examine_pair(measurer: Measurer, found: Measured, rows: PairRows) -> tuple[S
     return scatter, [linearity, hidden, outliers, independence, normality, size, robustness]
 
 
-def _correlation(measurer: Measurer, method: Method, rows: PairRows, kept: Mask | None = None) -> Correlation | None:
+def _correlation(measurer: Measurer, method: Method, rows: PairRows) -> Correlation | None:
     plain = Measurer(measurer.options.model_copy(update={"method": (method,)}), measurer.streams, 0, permutes=False)
-    return plain.measure("", *rows.variables(kept)).correlations.get(method)
+    return plain.measure("", *rows.variables()).correlations.get(method)
 
 
 def _hidden_dependence(scatter: Scatter, linearity: Check, by_ranks: float, rng: np.random.Generator) -> Check:
@@ -123,7 +123,7 @@ def _robustness(measurer: Measurer, found: Measured, rows: PairRows, scatter: Sc
     if thresholds.FEW_ROWS <= n <= thresholds.REFITTED_ROWS:
         pull = scatter.line.residuals**2 * scatter.line.leverage / np.maximum(1 - scatter.line.leverage, 1e-12) ** 2
         left_out = left_out if len(left_out) else np.array([pull.argmax()])
-        refits.append(as_refit("without", _correlation(measurer, method, rows, line_checks.all_but(left_out, n))))
+        refits.append(as_refit("without", _correlation(measurer, method, rows.only(np.delete(np.arange(n), left_out)))))
     facts = {"left_out": rows.names(left_out[:5]), "left_out_count": len(left_out)}
     check = robustness_check(reported, refits, inference.alpha, **facts)
     # Ranks are chosen so as not to depend on what moves Pearson's r.
