@@ -44,7 +44,8 @@ Results = Mapping[str, Any]
 def _subject(options: Mapping[str, Any]) -> str:
     """What an analysis's estimates are about. Once that changes, they are other quantities, with other labels."""
     partner = options["x"] if options["type"] == "correlation" else None
-    return repr((options.get("y"), options.get("y") in options.get("log", ()), options.get("event"), partner))
+    is_logged = str(options.get("y")).casefold() in map(str.casefold, options.get("log", ()))
+    return repr((options.get("y"), is_logged, options.get("event"), partner))
 
 
 def series_over(reports: list[Results]) -> list[Series]:

@@ -85,7 +85,7 @@ def test_diff_tells_of_verdicts_and_of_a_different_spec(week, rng, cli, tmp_path
     assert cli("diff", "2026-W02/report.json", "other.json").returncode == 2
 
 
-@pytest.mark.parametrize(("edit", "compared"), [({"log": "y"}, 0), ({"x": ["x", "g"]}, 1)])
+@pytest.mark.parametrize(("edit", "compared"), [({"log": "y"}, 0), ({"log": "Y"}, 0), ({"x": ["x", "g"]}, 1)])
 def test_a_slope_is_set_beside_an_earlier_one_only_on_the_same_scale(week, rng, edit, compared):
     x, y = rng.normal(50, 5, (2, 40))
     then, now = (week(n, x, y, analyses={"m": ANALYSES["model"] | own}) for n, own in enumerate(({}, edit)))
