@@ -24,6 +24,8 @@ class Column:
     """Whether the levels' order is meant: declared, or that of numbers."""
     label: str = ""
     unit: str = ""
+    sql_type: str = ""
+    """For a column that a user's SQL reads. The whole source decides it, so that it is the same in every group."""
 
     @property
     def present(self) -> NDArray[np.bool_]:

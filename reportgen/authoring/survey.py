@@ -13,11 +13,11 @@ from reportgen.analyses.describe.options import Options, names_an_identifier
 from reportgen.analyses.describe.selection import is_identifier_or_text
 from reportgen.data.cells import Reader, connect
 from reportgen.data.delimited import HeaderOfNumbers
-from reportgen.data.expressions import identifier
 from reportgen.data.loading import load_data
 from reportgen.data.names import Header, folded
 from reportgen.data.numbers import decimal_marks
 from reportgen.data.opening import open_source
+from reportgen.data.sandbox import identifier
 from reportgen.data.suspicions import likely_codes
 from reportgen.problems import InputError, Problem
 from reportgen.spec.assembly import assemble

@@ -27,8 +27,8 @@ def read_categories(column: RawColumn, declared: Sequence[str], names_groups: bo
         f"CREATE OR REPLACE TEMP TABLE {spellings} AS SELECT cell, row_number() OVER () AS code "
         f"FROM (SELECT DISTINCT {column.stored} AS cell FROM cells WHERE {column.stored} IS NOT NULL)"
     )
-    query = f"SELECT coalesce({column.text}, '') FROM (SELECT cell AS {column.stored} FROM {spellings} ORDER BY code)"
-    texts = ["", *(tidy(text) for (text,) in cells.connection.execute(query).fetchall())]
+    query = f"SELECT coalesce({column.text}, '') FROM (SELECT cell AS {column.stored}, code FROM {spellings})"
+    texts = ["", *(tidy(text) for (text,) in cells.connection.execute(f"{query} ORDER BY code").fetchall())]
     found = cells.connection.execute(
         f"SELECT cells.rowid AS row, code FROM cells JOIN {spellings} ON {column.stored} = cell"
     ).fetchnumpy()

@@ -1,6 +1,7 @@
 """A source's cells, loaded into DuckDB but not yet typed."""
 
 import glob
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
@@ -11,14 +12,16 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.data.names import STORED_POINT
 from reportgen.problems import InputError, Problem
 
 MAX_COLUMNS = 10_000
 TOO_WIDE = f"The dataset has more than {MAX_COLUMNS:,} columns.", "Save only those you need."
+INTEGER_TYPES = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DECIMAL\(\d+,0\)")
 
 
-def connect(zone: str | None = None) -> duckdb.DuckDBPyConnection:
-    """Times that carry an offset are read as the clock in this zone would show them."""
+def connect(zone: str = "UTC") -> duckdb.DuckDBPyConnection:
+    """An instant becomes the time on this zone's clocks, whatever the machine's zone and calendar."""
     settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
@@ -27,7 +30,7 @@ def connect(zone: str | None = None) -> duckdb.DuckDBPyConnection:
         "temp_directory": "",
     }
     connection = duckdb.connect(config=settings)
-    connection.execute(f"SET enable_progress_bar = false; SET VARIABLE zone = {literal(zone or '')}")
+    connection.execute(f"SET enable_progress_bar = false; SET TimeZone = {literal(zone)}; SET Calendar = 'gregorian'")
     return connection
 
 
@@ -42,6 +45,15 @@ def path_literal(path: Path) -> str:
 
 
 @dataclass(frozen=True)
+class Notation:
+    """What a file shows of how it writes numbers."""
+
+    decimal: str | None = None
+    """The decimal mark that its first rows show, in any column."""
+    delimiter: str = ","
+
+
+@dataclass(frozen=True)
 class Cells:
     """The table `cells`, in the source's row order, with a column `cN` for each position N that was asked for."""
 
@@ -52,19 +64,43 @@ class Cells:
     """The file and line at which a 0-based row starts, for sources that have lines."""
     stored_as: Mapping[int, str] = field(default_factory=dict)
     """`number` or `date` for the positions that the source itself types. The others are text."""
-    decimal: str | None = None
-    """The decimal mark that the rest of the file shows, if it shows one."""
-    delimiter: str = ","
+    reals: frozenset[int] = frozenset()
+    """The stored numbers that the source does not mean as integers, whatever their values."""
+    notations: tuple[Notation, ...] = (Notation(),)
+    """Of each file. Where there are several, the column `part` says which one a row is from."""
     empty_rows: int = 0
+
+    @property
+    def part(self) -> str:
+        """SQL for the place of a row's file among the `notations`."""
+        return "part" if len(self.notations) > 1 else "0::INTEGER"
+
+    @property
+    def decimal(self) -> str | None:
+        marks = {each.decimal for each in self.notations} - {None}
+        return marks.pop() if len(marks) == 1 else None
 
     def one(self, query: str) -> tuple[Any, ...]:
         return next(iter(self.connection.execute(query).fetchall()), ())
 
+    def values(self, expression: str) -> NDArray[Any]:
+        """One for each row, in order. The expression must never be NULL.
+
+        DuckDB turns even a long IN list into a join, whose rows come back shuffled. Putting them back by their
+        numbers takes a tenth of the time of ORDER BY.
+        """
+        # Through a relation, this is twice as fast as through execute().
+        found = self.connection.sql(f"SELECT rowid::UINTEGER AS row, {expression} AS v FROM cells").fetchnumpy()
+        rows, values = np.asarray(found["row"]), np.asarray(found["v"])
+        if (rows[1:] > rows[:-1]).all():
+            return values
+        ordered = np.empty_like(values)
+        ordered[rows] = values
+        return ordered
+
     def floats(self, expression: str) -> NDArray[np.float64]:
         """NULL would arrive masked, and then pass for zero."""
-        query = f"SELECT coalesce({expression}, 'NaN'::DOUBLE) AS v FROM cells"
-        # Through a relation, this is twice as fast as through execute().
-        return np.asarray(self.connection.sql(query).fetchnumpy()["v"], dtype=float)
+        return self.values(f"coalesce({expression}, 'NaN'::DOUBLE)")
 
     def first(self, text: str, condition: str) -> tuple[int, str]:
         row, cell = self.one(f"SELECT rowid, {text} FROM cells WHERE {condition} ORDER BY rowid LIMIT 1")
@@ -112,10 +148,20 @@ class RawColumn:
         return self.cells.stored_as.get(self.position, "text")
 
     @property
+    def is_integer(self) -> bool:
+        """Whether it is stored as such, and so keeps more digits than a float."""
+        return bool(INTEGER_TYPES.fullmatch(self.cells.one(f"DESCRIBE SELECT {self.stored} FROM cells")[1]))
+
+    @property
     def text(self) -> str:
         """SQL for the cell as trimmed text, NULL if empty."""
+        return f"replace({self.numeral}, '{STORED_POINT}', '.')"
+
+    @property
+    def numeral(self) -> str:
+        """The same, except that a stored number has the `STORED_POINT`."""
         if self.stored_as == "number":
-            return f"nullif(regexp_replace({self.stored}::VARCHAR, '\\.0$', ''), 'nan')"
+            return f"nullif(replace(regexp_replace({self.stored}::VARCHAR, '\\.0$', ''), '.', '{STORED_POINT}'), 'nan')"
         if self.stored_as == "date":
             return f"replace({self.stored}::VARCHAR, ' 00:00:00', '')"
         return f"nullif(trim({self.stored}, ' \t\n\u00a0\u202f'), '')"

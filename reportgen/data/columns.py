@@ -33,7 +33,7 @@ def _typed(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset)
             if values is not None:
                 return Column("number", values)
         if kind in ("date", None):
-            values = read_dates(raw, dataset.date_format, required=kind == "date")
+            values = read_dates(raw, dataset.date_format, options.latest_year, required=kind == "date")
             if values is not None:
                 return Column("date", values)
     except InputError:
@@ -57,13 +57,12 @@ def _holds_identifiers(raw: RawColumn) -> bool:
         condition = (
             f"({stored} LIKE '0%' OR length({stored}) > 15) AND regexp_full_match({stored}, '(0[0-9]+|[0-9]{{16,}}) *')"
         )
-    elif raw.cells.one(f"SELECT typeof({stored}) FROM cells LIMIT 1") in (("BIGINT",), ("UBIGINT",), ("HUGEINT",)):
-        condition = f"{stored} >= 1e15"
+    elif raw.is_integer:
+        condition = f"{stored} NOT BETWEEN -999999999999999 AND 999999999999999"
     else:
         return False
     return bool(raw.cells.one(f"SELECT 1 FROM cells WHERE {condition} LIMIT 1"))
 
 
 def identifiers(raw: RawColumn) -> NDArray[np.object_]:
-    query = f"SELECT regexp_replace(coalesce({raw.text}, ''), '\\s+', ' ', 'g') AS v FROM cells"
-    return np.asarray(raw.cells.connection.execute(query).fetchnumpy()["v"], dtype=object)
+    return raw.cells.values(f"regexp_replace(coalesce({raw.text}, ''), '\\s+', ' ', 'g')").astype(object, copy=False)

@@ -7,20 +7,18 @@ import duckdb
 
 from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, RawColumn, Reader
 from reportgen.data.columns import identifiers, typed_column
-from reportgen.data.expressions import BadExpression, Expression, parse
 from reportgen.data.names import Header, folded
 from reportgen.data.opening import lengthened
 from reportgen.data.queries import QueryInput
+from reportgen.data.sandbox import for_sql
 from reportgen.data.stored import Derived, Stored
+from reportgen.data.syntax import BadExpression, Expression, parse
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import AddressColumns, Analysis, ColumnUse, Need
 from reportgen.spec.dataset import ColumnOptions
 from reportgen.spec.model import Spec
 from reportgen.spec.source import KeyPath
 from reportgen.table import Column
-
-# SQL that is written like a column's name.
-_CLOCK = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 
 
 def _keys_of(reader: str, use: ColumnUse) -> KeyPath:
@@ -51,6 +49,7 @@ class DatasetLoader:
         self._header, self._read_columns = Header([]), 0
         self._reader: Reader
         self._options: dict[int, ColumnOptions] = {}
+        self._read_by_sql: set[int | None] = set()
         self._columns: dict[tuple[int, Need], Column | None] = {}
 
     def load(self, connection: duckdb.DuckDBPyConnection, opened: Callable[[list[str]], Reader]) -> Stored:
@@ -94,6 +93,8 @@ class DatasetLoader:
             *by,
             *(place for place, each in self._options.items() if each.levels or each.type not in (None, "number")),
         }
+        queried = (found for key, found in uses.items() if isinstance(self._analyses[key], QueryInput))
+        self._read_by_sql = {*inputs, *(position for found in queried for _, position in found)}
         reader.as_numbers = (
             {position for position in wanted - texts if position is not None} if dataset.decimal != "," else set()
         )
@@ -109,9 +110,8 @@ class DatasetLoader:
         how_read["stacked"] = list(dataset.stack.columns) if dataset.stack else None
         how_read |= {"empty_rows": cells.empty_rows, "decimal": dataset.decimal or cells.decimal, **reader.how_read}
         header = tuple(name for position, name in enumerate(self._header.names) if position not in by)
-        stored = Stored(
-            self._name, dataset, cells.row_count, header, how_read, notices=reader.notices, expressions=expressions
-        )
+        stored = Stored(self._name, dataset, cells.row_count, header, how_read, self._spec.settings.zone)
+        stored.notices, stored.expressions = reader.notices, expressions
         stored.time = None if time is None else self._derived(time, "any") or self._column(cells, time, "any")
         stored.columns = {
             key: own for key, found in uses.items() if (own := self._columns_for(key, found, cells)) is not None
@@ -124,7 +124,9 @@ class DatasetLoader:
             column for each in by if (column := self._derived(each, "group") or self._column(cells, each, "group"))
         ]
         stored.inputs = {
-            folded(self._header.names[each]): column for each in inputs if (column := self._column(cells, each, "any"))
+            self._header.names[each]: column
+            for each, need in inputs.items()
+            if (column := self._column(cells, each, need))
         }
         if not calculable or len(stored.inputs) < len(inputs) or len(stored.by) < len(by):
             raise InputError
@@ -169,14 +171,20 @@ class DatasetLoader:
             taken.add(folded(name))
         self._header, self._read_columns = Header([*names, *self._dataset.derive]), len(names)
 
-    def _inputs(self, expressions: Mapping[KeyPath, Expression]) -> set[int]:
-        """A subquery may have columns of its own, which are DuckDB's to judge."""
-        positions = set()
-        for keys, expression in expressions.items():
-            for name in expression.columns:
-                if self._header.find(name) or not (expression.spans_rows or name.lower() in _CLOCK):
-                    positions.add(self._position(name, keys))
-        return {position for position in positions if position is not None and position < self._read_columns}
+    def _inputs(self, expressions: Mapping[KeyPath, Expression]) -> dict[int, Need]:
+        """In the source's order. A name that need not be a column's is DuckDB's to judge."""
+        named = {
+            self._position(name, keys)
+            for keys, expression in expressions.items()
+            for name in expression.columns
+            if self._header.find(name) or name not in expression.optional
+        }
+        takes_all = any(each.takes_all for each in expressions.values())
+        return {
+            position: "any" if position in named else "as written"
+            for position, name in enumerate(self._header.names[: self._read_columns])
+            if position in named or (takes_all and len(self._header.find(name)) == 1 and name)
+        }
 
     def _batch_positions(self) -> list[int]:
         for name in self._by:
@@ -231,7 +239,9 @@ class DatasetLoader:
             found = self._columns.get((position, "any")) if need == "number" else None
             try:
                 if not found or found.kind != "number":
-                    found = typed_column(self._raw(cells, position), need, self._declared(position), self._dataset)
+                    raw = self._raw(cells, position)
+                    found = typed_column(raw, need, self._declared(position), self._dataset)
+                    found = for_sql(found, raw) if position in self._read_by_sql else found
             except InputError as error:
                 found = None
                 reported = {(each.file, each.line, each.message) for each in self._problems}

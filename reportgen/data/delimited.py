@@ -10,7 +10,7 @@ from pathlib import Path
 
 import duckdb
 
-from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, Reader, literal, path_literal
+from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, Notation, Reader, literal, path_literal
 from reportgen.data.layout import Layout, Record, aligned_layout, find_layout, is_too_wide, records
 from reportgen.data.numbers import decimal_marks, decimal_shown
 from reportgen.data.unpacking import aligned_as_csv
@@ -119,11 +119,11 @@ class DelimitedText(Reader):
         if odd or (empty and len(witnesses) < len(everything)):
             total, empty, _ = self._read_rows(positions, numbers := set() if odd else numbers, everything)
         if empty:
-            self._connection.execute("CREATE OR REPLACE TABLE cells AS FROM cells WHERE NOT empty")
-        stored_as = dict.fromkeys(numbers, "number")
-        return Cells(
-            self._connection, self._file, total - empty, self._place_of, stored_as, decimal, layout.delimiter, empty
-        )
+            self._connection.execute("CREATE OR REPLACE TABLE cells AS FROM cells WHERE NOT empty ORDER BY rowid")
+        stored_as, rows = dict.fromkeys(numbers, "number"), self._whole_rows()
+        reals = frozenset(each for each in numbers if any("." in row.cells[each] for row in rows))
+        notations = (Notation(decimal, layout.delimiter),)
+        return Cells(self._connection, self._file, total - empty, self._place_of, stored_as, reals, notations, empty)
 
     def _whole_rows(self) -> list[Record]:
         return [row for row in self._layout.rows if row.fits(len(self.names))]

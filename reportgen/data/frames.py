@@ -1,98 +1,112 @@
-"""Loads sources whose columns already have types: Parquet files, data frames, and columns of Python values."""
+"""Loads data frames, and columns of Python values. Their libraries are known by their habits, and never imported."""
 
-import itertools
-import re
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import duckdb
 import numpy as np
 
-from reportgen.data.cells import Cells, Reader, path_literal
-from reportgen.data.unpacking import as_text
+from reportgen.data.cells import Cells, Reader
+from reportgen.data.typed import TypedSource, typed_cells
+from reportgen.data.unpacking import as_cell, as_text
 from reportgen.problems import InputError, Problem
 
-_NUMBER_TYPES = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DOUBLE|FLOAT|DECIMAL\(.*\)")
-_RELATIONS = itertools.count()
-_DATE_TYPES = re.compile(r"DATE|TIMESTAMP[A-Z_ ]*")
 
+class PythonColumns(Reader):
+    """Only those that are asked for are converted."""
 
-class TypedSource(Reader):
-    def __init__(self, connection: duckdb.DuckDBPyConnection, relation: str, file: str, form: str) -> None:
-        self._connection, self._relation, self._file = connection, relation, file
-        self._form = form
-        described = self._run(f"DESCRIBE FROM {relation}")
-        super().__init__([row[0] for row in described], {"format": form})
-        self._types = [row[1] for row in described]
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, columns: Sequence[tuple[str, Any]], file: str, form: str
+    ) -> None:
+        super().__init__([name for name, _ in columns], {"format": form})
+        self._connection, self._columns, self._file = connection, [values for _, values in columns], file
 
     def load(self, positions: Collection[int]) -> Cells:
-        stored_as, selected = {}, ["true AS present"]
-        for position in positions:
-            column, kind = f"#{position + 1}", self._types[position]
-            if _NUMBER_TYPES.fullmatch(kind):
-                stored_as[position] = "number"
-                # Widened directly, a single-precision 0.1 would become 0.10000000149.
-                column += "::VARCHAR::DOUBLE" if kind == "FLOAT" else ""
-                column = f"CASE WHEN isfinite({column}) THEN {column} END" if self._form == "derived" else column
-            elif _DATE_TYPES.fullmatch(kind):
-                stored_as[position] = "date"
-                if "TIME ZONE" in kind:
-                    column = f"timezone(coalesce(nullif(getvariable('zone'), ''), 'UTC'), {column})"
-                column = f"make_timestamp(epoch_us({column}))"
-            else:
-                column += "::VARCHAR"
-            selected.append(f"{column} AS c{position}")
-        ((count,),) = self._run(f"CREATE OR REPLACE TABLE cells AS SELECT {', '.join(selected)} FROM {self._relation}")
-        return Cells(self._connection, self._file, count, stored_as=stored_as)
+        # Even with no column, there are rows to count.
+        self._connection.register("python_columns", self._converted(positions or [0]))
+        return typed_cells(self._connection, "python_columns", {each: f"c{each}" for each in positions}, self._file)
 
-    def _run(self, query: str) -> list[Any]:
-        try:
-            return self._connection.execute(query).fetchall()
-        except duckdb.Error as error:
-            message = f"The data cannot be read: {str(error).splitlines()[0]}"
-            raise InputError(Problem(message, "Export them again.", self._file)) from None
+    def _converted(self, positions: Collection[int]) -> Any:
+        return {f"c{each}": _array(self._columns[each]) for each in positions}
 
 
-def parquet_source(connection: duckdb.DuckDBPyConnection, path: Path, file: str) -> TypedSource:
-    return TypedSource(connection, f"read_parquet({path_literal(path)}, hive_partitioning=false)", file, "parquet")
+class _PandasFrame(PythonColumns):
+    def _converted(self, positions: Collection[int]) -> Any:
+        first, *_ = columns = [_plain_series(self._columns[each].reset_index(drop=True)) for each in positions]
+        return type(first.to_frame())({f"c{each}": series for each, series in zip(positions, columns, strict=True)})
 
 
-def frame_source(connection: duckdb.DuckDBPyConnection, frame: Any, name: str) -> TypedSource:
+@dataclass(frozen=True)
+class _ArrowStream:
+    """Handed a Polars frame itself, DuckDB would need pyarrow."""
+
+    frame: Any
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.frame.__arrow_c_stream__(requested_schema)
+
+
+def frame_source(connection: duckdb.DuckDBPyConnection, frame: Any, name: str) -> Reader:
     file = f"data[{name!r}]"
     try:
-        if isinstance(frame, Mapping):
-            return columns_source(connection, [(str(key), values) for key, values in frame.items()], file, "frame")
-        connection.register("frame", frame)
-    except (duckdb.Error, TypeError, ValueError):
+        reader, columns = _opened(connection, frame, file)
+    except (duckdb.Error, AttributeError, TypeError, ValueError):
         remedy = "Pass a pandas, Polars or Arrow table, or a dict of columns of equal length."
         raise InputError(Problem(f"This {type(frame).__name__} is not a table.", remedy, file)) from None
-    source = TypedSource(connection, "frame", file, "frame")
-    for position, kind in enumerate(getattr(frame, "dtypes", ())):
-        if getattr(kind, "ordered", False):
-            source.value_labels[position] = {as_text(level): as_text(level) for level in kind.categories}
-    return source
+    for position, column in enumerate(columns):
+        reader.value_labels[position] = {text: text for text in map(as_text, _ordered_levels(column))}
+    return reader
 
 
-def columns_source(
-    connection: duckdb.DuckDBPyConnection, columns: Sequence[tuple[str, Any]], file: str, form: str
-) -> TypedSource:
-    relation = f"columns_{next(_RELATIONS)}"
-    connection.register(relation, {f"c{position}": _array(values) for position, (_, values) in enumerate(columns)})
-    source = TypedSource(connection, relation, file, form)
-    # DuckDB would rename a column whose name another has, in any letter case.
-    source.names = [name for name, _ in columns]
-    return source
+def _opened(connection: duckdb.DuckDBPyConnection, frame: Any, file: str) -> tuple[Reader, Sequence[Any]]:
+    """With its columns, as far as they are at hand."""
+    if isinstance(frame, Mapping) or (hasattr(frame, "iloc") and frame.ndim == 2):
+        named = [(as_text(key), values) for key, values in frame.items()]
+        if len({len(values) for _, values in named}) != 1 or any(isinstance(values, str) for _, values in named):
+            raise ValueError
+        kind = PythonColumns if isinstance(frame, Mapping) else _PandasFrame
+        return kind(connection, named, file, "frame"), [values for _, values in named]
+    is_polars = hasattr(frame, "collect_schema")
+    frame = frame.lazy().collect() if is_polars else frame
+    connection.register("frame", _ArrowStream(frame) if is_polars else frame)
+    columns = frame.get_columns() if is_polars else getattr(frame, "columns", ())
+    return TypedSource(connection, "frame", file, "frame"), columns
+
+
+def _ordered_levels(column: Any) -> Sequence[Any]:
+    """Of an ordered pandas category or Arrow dictionary, or a Polars Enum."""
+    kind = getattr(column, "dtype", None)
+    if getattr(kind, "ordered", False) or type(kind).__name__ == "Enum":
+        return list(column.dtype.categories)
+    if getattr(getattr(column, "type", None), "ordered", False):
+        return (column.combine_chunks() if hasattr(column, "chunks") else column).dictionary.to_pylist()
+    return ()
+
+
+def _plain_series(series: Any) -> Any:
+    """DuckDB knows no periods or intervals, and would round a column of objects to the type of a sample."""
+    name = str(series.dtype)
+    if name.startswith("period"):
+        return series.dt.to_timestamp()
+    if name.startswith("Sparse"):
+        return _plain_series(series.sparse.to_dense())
+    if name == "category" and len(series.cat.categories):
+        return series.cat.rename_categories(as_cell)
+    if series.dtype.kind in "fiubMm" or name.startswith("str"):
+        return series
+    values = _array(series.astype(object).where(series.notna(), None).to_numpy())
+    return type(series)(values, dtype=values.dtype)
 
 
 def _array(values: Any) -> Any:
-    if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+    if type(values) is np.ndarray and (values.dtype.kind in "fiub" or values.dtype == "datetime64[us]"):
         return values
-    if isinstance(values, str):
-        raise TypeError
+    values = values.to_pylist() if hasattr(values, "to_pylist") else values
+    values = values.tolist() if isinstance(values, np.ma.MaskedArray) else values
     kinds = set(map(type, values)) - {type(None)}
     if all(issubclass(kind, float) for kind in kinds):
         return np.array(values, dtype=float)
     if kinds == {str}:
         return np.array(values, dtype=object)
-    return np.array([as_text(value) for value in values], dtype=object)
+    return np.array([as_cell(value) for value in values], dtype=object)

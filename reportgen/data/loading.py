@@ -8,10 +8,10 @@ from typing import Any
 
 from reportgen.data.cells import connect
 from reportgen.data.dataset_loader import DatasetLoader
-from reportgen.data.expressions import BadExpression
 from reportgen.data.opening import open_source
 from reportgen.data.queries import Query, parse_query, query_source
 from reportgen.data.stored import Stored
+from reportgen.data.syntax import BadExpression
 from reportgen.period import Period, sql_params
 from reportgen.problems import InputError, Problem, quoted
 from reportgen.spec.analysis import Analysis
@@ -35,13 +35,13 @@ class Loaded:
 
 
 def load_data(spec: Spec, frames: Mapping[str, Any], params: Mapping[str, str], period: Period | None) -> Loaded:
-    loaded, schedule = Loaded(period), spec.settings.schedule
+    loaded = Loaded(period)
     waiting = [name for name, dataset in spec.datasets.items() if dataset.sql and name not in frames]
     if waiting:
         loaded.queries = _parsed_queries(spec, waiting, loaded.problems)
     for name in (name for name in spec.datasets if name not in waiting):
         try:
-            with connect(schedule.timezone if schedule else None) as connection:
+            with connect(spec.settings.zone) as connection:
                 loader = DatasetLoader(spec, name, loaded.query_inputs, loaded.problems, cuts=bool(period))
                 own = {**params, **sql_params(period, spec.datasets[name].window)}
                 opened = partial(open_source, connection, spec, name, frames.get(name), params=own)
@@ -89,7 +89,7 @@ def load_query(spec: Spec, loaded: Loaded, name: str, tables: Mapping[str, Table
     """`tables` hold one report's rows, so nothing that the query sums can mix groups."""
     problems: list[Problem] = []
     try:
-        with connect() as connection:
+        with connect(spec.settings.zone) as connection:
             loader = DatasetLoader(spec, name, loaded.query_inputs, problems, splits=False)
             stored = loader.load(
                 connection, lambda _: query_source(connection, name, loaded.queries[name], tables, params)

@@ -4,12 +4,16 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+STORED_POINT = "\ufdd0"
+"""The decimal point of a number that its source stores as one, where it shares a column with text. No notation can
+take it for a thousands mark. Unicode sets this code aside for a program's own use."""
+
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 
 
 def tidy(text: str) -> str:
     """Without stray spaces or invisible marks, and with accents composed: systems spell them differently."""
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).replace(STORED_POINT, ".").split()))
 
 
 def folded(name: str) -> str:

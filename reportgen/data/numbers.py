@@ -1,12 +1,14 @@
-"""Reads a column of cells as numbers. The whole column decides what its points and commas mean."""
+"""Reads a column of cells as numbers. Within each file, the whole column decides what its points and commas mean."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.data.cells import RawColumn, literal
+from reportgen.data.cells import Notation, RawColumn, literal
+from reportgen.data.names import STORED_POINT
 from reportgen.problems import quoted
 
 LARGEST = 1e100
@@ -17,7 +19,7 @@ _SPACES = " \u00a0\u202f\u2009"
 
 
 def _pattern(decimal: str) -> str:
-    point, other = re.escape(decimal), "," if decimal == "." else "."
+    point, other = f"[{decimal}{STORED_POINT}]", "," if decimal == "." else "."
     groupings = (f"[1-9][0-9]{{0,2}}(?:[{marks}][0-9]{{3}})+" for marks in (other, _SPACES, "'’"))
     whole = "|".join(["[0-9]+", *groupings])
     digits = f"(?:(?:{whole})(?:{point}[0-9]*)?|{point}[0-9]+)(?:[eE][-+−]?[0-9]+)?"
@@ -48,10 +50,11 @@ def read_numbers(column: RawColumn, decimal: str | None, required: bool) -> NDAr
     if column.stored_as == "number":
         values = cells.floats(f"{column.stored}::DOUBLE")
     else:
+        likely = {decimal or _likely_mark(each) for each in cells.notations}
         plain = None
-        if decimal == "." or (decimal is None and cells.decimal != "," and (cells.decimal or cells.delimiter != ";")):
+        if likely == {"."}:
             plain = _plain_numbers(column, column.stored)
-        elif (decimal or cells.decimal) == ",":
+        elif likely == {","}:
             # A point would mark thousands here, so it is turned into something that is no number.
             plain = _plain_numbers(column, f"replace(replace({column.stored}, '.', 'x'), ',', '.')")
         found = _formatted_numbers(column, decimal, required) if plain is None else plain
@@ -65,6 +68,10 @@ def read_numbers(column: RawColumn, decimal: str | None, required: bool) -> NDAr
     return values
 
 
+def _likely_mark(notation: Notation) -> str | None:
+    return notation.decimal or (None if notation.delimiter == ";" else ".")
+
+
 def _code_value(code: str, decimal: str) -> float:
     digits = re.sub(f"[^-+0-9eE{decimal}]", "", re.sub("[−–(]", "-", code))
     return float(digits.replace(",", "."))
@@ -72,7 +79,7 @@ def _code_value(code: str, decimal: str) -> float:
 
 def _plain_numbers(column: RawColumn, text: str) -> NDArray[np.float64] | None:
     """The common case in one pass: every cell is a number as a program writes it, or missing."""
-    cast = f"TRY_CAST({text} AS DOUBLE)"
+    cast = f"TRY_CAST(replace({text}, '{STORED_POINT}', '.') AS DOUBLE)"
     odd = f"CASE WHEN {column.filled} THEN 'Infinity'::DOUBLE END"
     # DuckDB reads 1_000 as a number, but in a data file it is a code.
     values = column.cells.floats(
@@ -81,54 +88,112 @@ def _plain_numbers(column: RawColumn, text: str) -> NDArray[np.float64] | None:
     return None if np.isinf(values).any() else values
 
 
+@dataclass(frozen=True)
+class _Tally:
+    """Of one file's filled cells in a column."""
+
+    part: int
+    total: int
+    by_point: int
+    """How many are numbers if the decimal mark is a point."""
+    by_comma: int
+    by_either: int
+    has_points: bool
+    has_commas: bool
+    symbols: list[str] | None
+
+    @property
+    def best_mark(self) -> str:
+        return "," if self.by_comma > self.by_point else "."
+
+    def has(self, mark: str) -> bool:
+        return self.has_points if mark == "." else self.has_commas
+
+    def shown_mark(self, notation: Notation) -> str | None:
+        """By this column, or else by the rest of its file."""
+        if self.by_point != self.by_comma:
+            return self.best_mark
+        # Between commas, one quoted 1,5 is as likely a list as a number.
+        return None if notation.decimal == notation.delimiter and self.has_points else notation.decimal
+
+
+def _fits(column: RawColumn, mark: str) -> str:
+    return f"regexp_full_match({column.numeral}, {literal(_PATTERNS[mark])})"
+
+
 def _formatted_numbers(column: RawColumn, decimal: str | None, required: bool) -> NDArray[np.float64] | None:
     cells, text, filled = column.cells, column.text, column.filled
-    fits = {mark: f"regexp_full_match({text}, {literal(pattern)})" for mark, pattern in _PATTERNS.items()}
     symbol = f"regexp_extract({text}, '{_SYMBOLS}')"
-    total, by_point, by_comma, by_either, points, commas, symbols = cells.one(
-        "SELECT count(*), count_if(point), count_if(comma), count_if(point OR comma), "
+    query = (
+        "SELECT part, count(*), count_if(point), count_if(comma), count_if(point OR comma), "
         "bool_or(contains(cell, '.')), bool_or(contains(cell, ',')), list(DISTINCT symbol) FILTER (point OR comma) "
-        f"FROM (SELECT {text} AS cell, {fits['.']} AS point, {fits[',']} AS comma, {symbol} AS symbol "
-        f"FROM cells WHERE {filled})"
+        f"FROM (SELECT {cells.part} AS part, {column.numeral} AS cell, {_fits(column, '.')} AS point, "
+        f"{_fits(column, ',')} AS comma, {symbol} AS symbol FROM cells WHERE {filled}) GROUP BY part ORDER BY part"
     )
-    if not total:
+    tallies = [_Tally(*row) for row in cells.connection.execute(query).fetchall()]
+    if not tallies:
         return np.full(cells.row_count, np.nan)
-    if 2 * by_either <= total and not required:
+    numbers = sum(each.by_either for each in tallies)
+    if 2 * numbers <= sum(each.total for each in tallies) and not required:
         return None
-    mark = decimal or ("," if by_comma > by_point else ".")
-    name = quoted(column.name)
-    if (misfits := total - (by_point if mark == "." else by_comma)) > 0:
-        row, cell = cells.first(text, f"{filled} AND NOT {fits[mark]}")
-        others = f" and {misfits - 1:,} more such cell{'s' if misfits > 2 else ''}" if misfits > 1 else ""
-        if decimal_marks(cell):
-            message = f"The column {name} has the decimal mark {quoted(mark)}, but also holds {quoted(cell)}{others}."
-            raise cells.refusal(row, message, "Write all its numbers the same way, or correct `decimal`.")
-        remedy = "Correct the cell, or add it to `missing` if it stands for no value."
-        if not by_either:
-            remedy = "Name a column of numbers here."
-        elif not required:
-            remedy += " If the column holds codes, give it `type: category`."
-        raise cells.refusal(row, f"The column {name} should hold numbers, but has {quoted(cell)}{others}.", remedy)
-    if decimal is None and by_point == by_comma and (points or commas):
-        mark = _settled_by_file(column, "." if points else ",")
+    for tally in tallies:
+        _refuse_misfits(column, tally, decimal or tally.best_mark, required, any_numbers=bool(numbers))
+    marks = ["."] * len(cells.notations)
+    for tally in tallies:
+        marks[tally.part] = decimal or _mark_of(column, tally, tallies)
+    symbols = {each for tally in tallies for each in tally.symbols or ()}
     # A bare number beside prices is a price, but beside percentages it may be a share.
-    if len(set(symbols) - {""}) > 1 or set(symbols) == {"", "%"}:
+    if len(symbols - {""}) > 1 or symbols == {"", "%"}:
         first = cells.first(symbol, filled)[1]
         row, cell = cells.first(text, f"{filled} AND {symbol} <> {literal(first)}")
-        message = f"The column {name} mixes units: {quoted(cells.first(text, filled)[1])} and {quoted(cell)}."
+        example = quoted(cells.first(text, filled)[1])
+        message = f"The column {quoted(column.name)} mixes units: {example} and {quoted(cell)}."
         raise cells.refusal(row, message, "Convert them all to one unit.")
-    digits = f"regexp_replace(translate({text}, '−–(', '---'), '[^-+0-9eE{mark}]', '', 'g')"
-    return cells.floats(f"CASE WHEN {filled} THEN replace({digits}, ',', '.')::DOUBLE END")
+    signed = f"translate({column.numeral}, '−–(', '---')"
+    digits = {mark: f"regexp_replace({signed}, '[^-+0-9eE{mark}{STORED_POINT}]', '', 'g')" for mark in ".,"}
+    own = f"if({marks}[{cells.part} + 1] = '.', {digits['.']}, {digits[',']})"
+    return cells.floats(f"CASE WHEN {filled} THEN translate({own}, ',{STORED_POINT}', '..')::DOUBLE END")
 
 
-def _settled_by_file(column: RawColumn, seen: str) -> str:
-    """The decimal mark for a column such as 1,234 or 1.234, which reads both ways."""
-    cells = column.cells
-    if cells.decimal and not (cells.decimal == cells.delimiter and seen == "."):
-        return cells.decimal
-    if cells.decimal is None and seen == "." and cells.delimiter != ";":
+def _refuse_misfits(column: RawColumn, tally: _Tally, mark: str, required: bool, any_numbers: bool) -> None:
+    cells, name = column.cells, quoted(column.name)
+    if not (misfits := tally.total - (tally.by_point if mark == "." else tally.by_comma)):
+        return
+    row, cell = cells.first(
+        column.text, f"{cells.part} = {tally.part} AND {column.filled} AND NOT {_fits(column, mark)}"
+    )
+    others = f" and {misfits - 1:,} more such cell{'s' if misfits > 2 else ''}" if misfits > 1 else ""
+    if decimal_marks(cell):
+        message = f"The column {name} has the decimal mark {quoted(mark)}, but also holds {quoted(cell)}{others}."
+        raise cells.refusal(row, message, "Write all its numbers the same way, or correct `decimal`.")
+    remedy = "Correct the cell, or add it to `missing` if it stands for no value."
+    if not any_numbers:
+        remedy = "Name a column of numbers here."
+    elif not required:
+        remedy += " If the column holds codes, give it `type: category`."
+    raise cells.refusal(row, f"The column {name} should hold numbers, but has {quoted(cell)}{others}.", remedy)
+
+
+def _mark_of(column: RawColumn, own: _Tally, everyone: Sequence[_Tally]) -> str:
+    """A file with only the likes of 1,234 or 1.234 reads both ways.
+
+    It follows the other files that have its delimiter, but gains a factor of 1,000 only if they too mark thousands.
+    """
+    cells, notation = column.cells, column.cells.notations[own.part]
+    if (shown := own.shown_mark(notation)) or not (own.has_points or own.has_commas):
+        return shown or "."
+    seen = "." if own.has_points else ","
+    alike = [
+        (each, mark)
+        for each in everyone
+        if (theirs := cells.notations[each.part]).delimiter == notation.delimiter and (mark := each.shown_mark(theirs))
+    ]
+    if len(marks := {mark for _, mark in alike}) == 1 and (seen in marks or any(each.has(seen) for each, _ in alike)):
+        return marks.pop()
+    if not marks and seen == "." == _likely_mark(notation):
         return "."
-    row, cell = cells.first(column.text, f"{column.filled} AND contains({column.text}, '{seen}')")
+    condition = f"{cells.part} = {own.part} AND {column.filled} AND contains({column.numeral}, '{seen}')"
+    row, cell = cells.first(column.text, condition)
     message = (
         f"In the column {quoted(column.name)}, the {quoted(seen)} of {quoted(cell)} may mark decimals or thousands."
     )

@@ -12,13 +12,15 @@ import duckdb
 from reportgen.data import unpacking
 from reportgen.data.cells import Reader
 from reportgen.data.delimited import DelimitedText
-from reportgen.data.frames import columns_source, frame_source, parquet_source
+from reportgen.data.frames import PythonColumns, frame_source
 from reportgen.data.names import Header, folded
-from reportgen.data.records import PACKAGES, json_source, package_source
+from reportgen.data.packages import PACKAGES, package_source
+from reportgen.data.records import json_source
 from reportgen.data.stacking import Files, Lengthened
+from reportgen.data.typed import parquet_source
 from reportgen.problems import InputError, nearest, quoted, suggestion
 from reportgen.spec.dataset import Dataset
-from reportgen.spec.finding import matching_files
+from reportgen.spec.finding import matching_files, misplaces_stars
 from reportgen.spec.model import Spec
 
 MAX_FILES = 10_000
@@ -54,6 +56,8 @@ def open_source(
                 siblings = [each.name for each in path.parent.glob("*") if each.name != path.name]
                 match = nearest(path.name, siblings) if isinstance(error, FileNotFoundError) else None
                 remedy = f"Did you mean {quoted(match)}?" if match else "Paths are relative to the spec's folder."
+                if misplaces_stars(dataset.path or ""):
+                    remedy = "`**` stands for any folders, and only by itself: write it as in data/**/*.csv."
                 raise InputError(
                     spec.source.problem(keys, f"Cannot read {dataset.path!r}: {error.strerror}.", remedy)
                 ) from None
@@ -108,14 +112,14 @@ def _database(connection: duckdb.DuckDBPyConnection, spec: Spec, name: str, para
 
     url, query = spec.datasets[name].database or "", spec.datasets[name].query or ""
     try:
-        names, rows = run_query(url, query, params, spec.source.folder)
+        names, rows = run_query(url, query, params, spec.source.folder, spec.settings.zone)
     except QueryFailed as error:
         remedy = "Check the `database` and the `query`, which must be one statement that only reads."
         raise InputError(
             spec.source.problem(("datasets", name, "query"), f"The query failed: {error}.", remedy)
         ) from None
     columns = [(column, list(map(itemgetter(place), rows))) for place, column in enumerate(names)]
-    reader = columns_source(connection, columns, f"The query of {quoted(name)}", "database")
+    reader = PythonColumns(connection, columns, f"The query of {quoted(name)}", "database")
     reader.how_read |= {
         "path": shown_url(url),
         "query": query,

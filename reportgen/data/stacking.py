@@ -17,7 +17,7 @@ def _common_kind(kinds: set[str]) -> str:
 
 
 def _selected(cells: Cells, position: int, kind: str) -> str:
-    return f"c{position}" if kind == cells.stored_as.get(position, "text") else RawColumn(cells, position, "").text
+    return f"c{position}" if kind == cells.stored_as.get(position, "text") else RawColumn(cells, position, "").numeral
 
 
 class Files(Reader):
@@ -29,38 +29,45 @@ class Files(Reader):
         self._connection, self._readers = connection, readers
 
     def load(self, positions: Collection[int]) -> Cells:
-        parts = [self._part(number, file, positions) for number, file in enumerate(self._readers)]
+        reals: set[int] = set()
+        floats: set[int] = set()
+        parts = []
+        for number, file in enumerate(self._readers):
+            cells, own = self._part(file, positions)
+            numbers = [each for each in own if cells.stored_as.get(own[each]) == "number"]
+            reals.update(each for each in numbers if own[each] in cells.reals)
+            floats.update(each for each in numbers if not RawColumn(cells, own[each], "").is_integer)
+            self._connection.execute(f"ALTER TABLE cells RENAME TO part{number}")
+            parts.append((cells, own))
         kinds = {
             each: _common_kind({cells.stored_as.get(own[each], "text") for cells, own in parts if each in own})
             for each in positions
         }
+        # As floats, long identifiers would run together.
+        types = {
+            each: {"text": "VARCHAR", "date": "TIMESTAMP"}.get(kind, "DOUBLE" if each in floats else "HUGEINT")
+            for each, kind in kinds.items()
+        }
         for number, (cells, own) in enumerate(parts):
-            types = {"text": "VARCHAR", "number": "DOUBLE", "date": "TIMESTAMP"}
             columns = "".join(
-                f", ({_selected(cells, own[each], kind) if each in own else 'NULL'})::{types[kind]} AS c{each}"
+                f", ({_selected(cells, own[each], kind) if each in own else 'NULL'})::{types[each]} AS c{each}"
                 for each, kind in kinds.items()
             )
             target = "INSERT INTO cells" if number else "CREATE TABLE cells AS"
             self._connection.execute(
-                f"{target} SELECT true AS present{columns} FROM part{number}; DROP TABLE part{number}"
+                f"{target} SELECT {number} AS part{columns} FROM part{number} ORDER BY rowid; DROP TABLE part{number}"
             )
-        marks = {cells.decimal: cells.file for cells, _ in parts if cells.decimal}
-        if len(marks) > 1:
-            message = f"This file has decimal commas, but {marks['.']} has decimal points."
-            raise InputError(Problem(message, "Save them all the same way.", marks[","]))
         ends = list(accumulate(cells.row_count for cells, _ in parts))
 
         def place(row: int) -> tuple[str, int | None]:
             cells = parts[number := bisect_right(ends, row)][0]
             return cells.place_of(row - ends[number] + cells.row_count)
 
-        delimiter = ";" if any(cells.delimiter == ";" for cells, _ in parts) else parts[0][0].delimiter
+        notations = tuple(cells.notations[0] for cells, _ in parts)
         empty = sum(cells.empty_rows for cells, _ in parts)
-        return Cells(
-            self._connection, parts[0][0].file, ends[-1], place, kinds, next(iter(marks), None), delimiter, empty
-        )
+        return Cells(self._connection, parts[0][0].file, ends[-1], place, kinds, frozenset(reals), notations, empty)
 
-    def _part(self, number: int, file: str, positions: Collection[int]) -> tuple[Cells, dict[int, int]]:
+    def _part(self, file: str, positions: Collection[int]) -> tuple[Cells, dict[int, int]]:
         reader, own = self._readers[file], {}
         header = Header(reader.names)
         for position in positions:
@@ -75,7 +82,6 @@ class Files(Reader):
                 )
         cells = reader.load(sorted(own.values()))
         self.notices += reader.notices
-        self._connection.execute(f"ALTER TABLE cells RENAME TO part{number}")
         return cells, own
 
 
@@ -106,12 +112,15 @@ class Lengthened(Reader):
         others = "".join(f"c{position} AS c{place}, " for place, position in kept.items())
         labels = ", ".join(map(literal, self._labels))
         wide.connection.execute(
-            f"CREATE OR REPLACE TABLE cells AS SELECT {others}unnest([{labels}]) AS c{names_at}, "
-            f"unnest([{values}]) AS c{names_at + 1} FROM cells"
+            f"CREATE OR REPLACE TABLE cells AS SELECT {wide.part} AS part, {others}unnest([{labels}]) AS c{names_at}, "
+            f"unnest([{values}]) AS c{names_at + 1}, unnest(range({count})) AS turn FROM cells ORDER BY rowid, turn"
         )
-        stored_as = {place: wide.stored_as.get(position, "text") for place, position in kept.items()} | {
-            names_at + 1: kind
-        }
+        sources = {place: [position] for place, position in kept.items()} | {names_at + 1: list(self._stacked)}
+        stored_as = {place: wide.stored_as.get(position, "text") for place, position in kept.items()}
         return replace(
-            wide, row_count=wide.row_count * count, stored_as=stored_as, place=lambda row: wide.place_of(row // count)
+            wide,
+            row_count=wide.row_count * count,
+            place=lambda row: wide.place_of(row // count),
+            stored_as=stored_as | {names_at + 1: kind},
+            reals=frozenset(place for place, own in sources.items() if wide.reals.intersection(own)),
         )

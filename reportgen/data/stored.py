@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from reportgen.data.cells import RawColumn
 from reportgen.data.columns import identifiers, typed_column
-from reportgen.data.expressions import BadExpression, Calculator, Expression
+from reportgen.data.expressions import Calculator
+from reportgen.data.sandbox import for_sql
+from reportgen.data.syntax import BadExpression, Expression
 from reportgen.problems import InputError, Problem
 from reportgen.spec.analysis import Need
 from reportgen.spec.dataset import ColumnOptions, Dataset
@@ -50,6 +52,7 @@ class Stored:
     row_count: int
     header: tuple[str, ...]
     how_read: dict[str, Any]
+    zone: str
     columns: dict[str, dict[str, Column | Derived]] = field(default_factory=dict)
     by: list[Column | Derived] = field(default_factory=list)
     """Empty if the dataset is not split."""
@@ -87,7 +90,7 @@ class Stored:
         used = [self.time, *self.by, *(column for own in self.columns.values() for column in own.values())]
         waiting_ids = [each for each in self.ids if isinstance(each, Derived)]
         derived, ids, masks, problems = {}, {}, {}, []
-        with Calculator(self.inputs, self.row_count, params) as calculator:
+        with Calculator(self.inputs, self.row_count, params, self.zone) as calculator:
             for keys, expression in self.expressions.items():
                 name = str(keys[-1])
                 try:
@@ -98,9 +101,9 @@ class Stored:
                     raw = RawColumn(
                         calculator.values(expression, f"The derived column {name!r}"), 0, name, options.missing
                     )
-                    calculator.add(name, typed_column(raw, "as written", options, self.dataset))
+                    calculator.add(name, for_sql(typed_column(raw, "as written", options, self.dataset), raw))
                     for wanted in {each for each in used if isinstance(each, Derived) and each.name == name}:
-                        derived[wanted] = typed_column(raw, wanted.need, options, self.dataset)
+                        derived[wanted] = for_sql(typed_column(raw, wanted.need, options, self.dataset), raw)
                     ids[name] = identifiers(raw) if Derived(name, "group") in waiting_ids else np.empty(0, dtype=object)
                 except BadExpression as error:
                     remedy = "Put double quotes around column names with spaces, and single quotes around text."

@@ -10,9 +10,10 @@ import zlib
 from collections.abc import Collection, Iterable
 from functools import partial
 from itertools import islice
+from numbers import Number
 from typing import Any
 
-from reportgen.data.names import folded
+from reportgen.data.names import STORED_POINT, folded
 from reportgen.problems import InputError, Problem, quoted, suggestion
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
@@ -49,6 +50,12 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
+def as_cell(value: Any) -> str:
+    """The same, for a column that has yet to be typed: a number in it must not be read again by some notation."""
+    is_number = not isinstance(value, str) and isinstance(value, Number)
+    return as_text(value).replace(".", STORED_POINT) if is_number else as_text(value)
+
+
 def _as_csv(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
@@ -80,7 +87,7 @@ def workbook_as_csv(content: bytes, file: str, sheet: str | None, clues: Collect
     except (python_calamine.CalamineError, zipfile.BadZipFile) as error:
         remedy = "Remove any password, and save it again as a workbook or as CSV."
         raise InputError(Problem(f"The workbook cannot be opened: {error}.", remedy, file)) from None
-    return _as_csv([" ".join(as_text(cell).splitlines()) for cell in row] for row in rows), found.name
+    return _as_csv([" ".join(as_cell(cell).splitlines()) for cell in row] for row in rows), found.name
 
 
 def _sheet(workbook: Any, file: str, wanted: str | None, clues: Collection[str]) -> Any:

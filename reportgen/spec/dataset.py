@@ -66,6 +66,8 @@ class ColumnOptions(Options):
     """The order of its levels, the reference first. Any other value is an error."""
     missing: Codes = ()
     """More codes for no value, in this column."""
+    latest_year: Annotated[int, Field(ge=1100, le=9999)] | None = None
+    """Settles the century of two-digit years: each is the last such year up to this one."""
 
     def conflicts(self) -> Iterator[Objection]:
         if self.levels and self.type not in (None, "category"):

@@ -42,14 +42,24 @@ def find_sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Sou
     ]
 
 
+def located(folder: Path, written: str) -> Path:
+    """A leading ~ is a home folder only if there is one of that name."""
+    return folder / os.path.expanduser(written)  # noqa: PTH111
+
+
 def matching_files(folder: Path, written: str) -> list[Path]:
     """A file that exists is never taken for a pattern. Hidden files and Excel's lock files are no part of one."""
-    pattern = Path(written).expanduser()
-    if not glob.has_magic(str(pattern)) or (folder / pattern).exists():
+    pattern = located(Path(), written)
+    if not glob.has_magic(str(pattern)) or misplaces_stars(written) or os.path.exists(folder / pattern):  # noqa: PTH110
         return [folder / pattern]
     matches = (folder / pattern.anchor).glob(str(pattern.relative_to(pattern.anchor)))
     files = [each for each in matches if each.is_file() and not each.name.startswith(("~$", "."))]
     return sorted(files, key=lambda each: natural_key(each.as_posix())) or [folder / pattern]
+
+
+def misplaces_stars(pattern: str) -> bool:
+    """`**.csv` is meant to look into subfolders, which it would not."""
+    return any("**" in part and part != "**" for part in Path(pattern).parts)
 
 
 def stamp_of(source: Source) -> str:
@@ -62,7 +72,9 @@ def stamp_of(source: Source) -> str:
     entries = datasets.values() if isinstance(datasets, Mapping) else ()
     patterns = [inside(each, "path") or each for each in entries]
     urls = (str(inside(each, "database")) for each in entries)
-    patterns += [url.removeprefix("sqlite:///") for url in urls if url.startswith("sqlite:///")]
+    files = [url.removeprefix("sqlite:///") for url in urls if url.startswith("sqlite:///")]
+    # A commit may reach only the write-ahead log, which a reader leaves behind empty.
+    patterns += [*files, *(f"{file}-wal" for file in files)]
     patterns += [inside(theme, "logo"), inside(theme, "css"), (own := inside(theme, "templates")) and f"{own}/**/*"]
     written = (each.replace("\\", "/") for each in patterns if isinstance(each, str) and each.isprintable())
     stamps = []
@@ -70,5 +82,6 @@ def stamp_of(source: Source) -> str:
         None, (source.path, *source.bases, *(file for each in written for file in matching_files(source.folder, each)))
     ):
         with suppress(OSError):
-            stamps.append((path.name, (status := path.stat()).st_size, status.st_mtime_ns))
+            if (status := path.stat()).st_size or not path.name.endswith("-wal"):
+                stamps.append((path.name, status.st_size, status.st_mtime_ns))
     return hashlib.sha256(repr(stamps).encode()).hexdigest()

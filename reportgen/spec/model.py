@@ -13,7 +13,7 @@ from reportgen.spec.dataset import Dataset
 from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Param, RelativePath, Seed
 from reportgen.spec.output import Output
 from reportgen.spec.placeholders import PERIOD_WORDS, placeholder_mistakes
-from reportgen.spec.scheduling import Delivery, Schedule
+from reportgen.spec.scheduling import Delivery, Schedule, Zone
 from reportgen.spec.source import KeyPath, Source
 
 MAX_REPORTS = 20_000
@@ -55,6 +55,8 @@ class Settings(Options):
     """The level of intervals. Tests use its complement."""
     seed: Seed = 0
     """For resampling."""
+    timezone: Zone | None = None
+    """Times with an offset are read on this zone's clocks. Left out, it is the schedule's, or else UTC."""
     # Datasets and analyses are validated one by one, so that one's mistake hides no other's.
     datasets: dict[Name, Any] = Field(default_factory=dict)
     """By name: a path, or the options of a dataset."""
@@ -72,6 +74,10 @@ class Settings(Options):
     """When the report runs by itself."""
     deliver: Many[Delivery] = ()
     """Who is sent what."""
+
+    @property
+    def zone(self) -> str:
+        return self.schedule.timezone if self.schedule else self.timezone or "UTC"
 
     @property
     def sql_params(self) -> set[str]:
@@ -92,6 +98,9 @@ class Settings(Options):
         for conflict in self.batch.conflicts() if self.batch else ():
             yield Objection(("batch", *conflict.keys), conflict.message, conflict.remedy)
         yield from self._delivery_conflicts()
+        if self.timezone not in (None, self.zone):
+            message = f"The schedule's periods are in the time zone {self.zone}."
+            yield Objection(("timezone",), message, "Move `timezone` into the `schedule`.")
         for name in self.param_names.intersection(SQL_NAMES):
             yield Objection(
                 ("params", name), f"`{name}` is set by the period.", "Choose another name, or use --period."

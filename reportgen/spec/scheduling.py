@@ -66,12 +66,15 @@ def _zone(name: str) -> str:
         raise ValueError(f"is not a known time zone. Try {match or 'Europe/Berlin'}") from None
 
 
+Zone = Annotated[Line, AfterValidator(_zone)]
+
+
 class Schedule(Options):
     """When the report runs by itself."""
 
     cron: Annotated[Line, AfterValidator(_cron)]
     """Five fields from minute to weekday, or `@daily`, `@weekly`, `@monthly`, `@quarterly` or `@yearly`."""
-    timezone: Annotated[Line, AfterValidator(_zone)] = "UTC"
+    timezone: Zone = "UTC"
     """Of `cron`, and of the periods' midnights."""
     period: Unit | None = None
     """A run reports on the last whole one before its time. Left out, it follows from how often `cron` comes due."""

@@ -55,6 +55,14 @@ class Source:
         return Problem(message, remedy, *self.places[known])
 
 
+def relative_path(path: Path, start: Path) -> str:
+    """With forward slashes. Between two drives of Windows there is none, and then it is the whole path."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return path.absolute().as_posix()
+
+
 def read_source(path: Path) -> Source:
     """Every scalar stays text, so that the schema and not YAML decides what `NO` or `010` is."""
     root = _compose(text := _read_text(path), str(path))

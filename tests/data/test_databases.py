@@ -1,67 +1,26 @@
-import getpass
-import os
-import shutil
-import socket
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing
-from pathlib import Path
+from pathlib import PureWindowsPath
 
-import psycopg
 import pytest
 
 import reportgen
+from reportgen.data.databases import sqlite_uri
+from reportgen.execution.preparation import Request, prepare
 
-PASSWORD = "s3cr:t@/#pass"
 SETUP = """
 CREATE TABLE t (x integer, y numeric, code text);
-INSERT INTO t VALUES (1, 2.5, '007'), (2, 4.5, '7'), (3, NULL, 'a')
+INSERT INTO t VALUES (1, 2.5, '007'), (2, 4.5, '7'), (3, NULL, 'a');
+CREATE TABLE codes (n integer, price numeric, code text, day date);
+INSERT INTO codes VALUES (1, 1.1, '1.1', '2026-01-01'), (2, 2.2, '1.10', '2026-01-10'), (3, 0.4, '1234', '2026-01-20');
 """
-
-
-@pytest.fixture(scope="module")
-def postgresql():
-    """A real server on loopback. Returns its URL, with the password left to the environment."""
-    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    if not initdb:
-        pytest.skip("needs PostgreSQL's programs")
-    # PostgreSQL refuses to run as root.
-    user = "postgres" if os.geteuid() == 0 else None
-    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
-        shutil.chown(folder, user or getpass.getuser())
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-        probe.close()
-        Path(folder, "password").write_text(PASSWORD)
-
-        def call(program, *arguments):
-            subprocess.run(
-                [Path(initdb).with_name(program), "-D", "data", *arguments],
-                cwd=folder,
-                user=user,
-                check=True,
-                stdout=subprocess.DEVNULL,
-            )
-
-        call("initdb", "-U", "me", "--auth", "scram-sha-256", "--pwfile", "password", "--no-sync")
-        call("pg_ctl", "-l", "log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "start")
-        try:
-            with psycopg.connect(
-                host="127.0.0.1", port=port, user="me", password=PASSWORD, dbname="postgres"
-            ) as connection:
-                connection.execute(SETUP)
-                connection.execute("CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM t; SELECT 1'")
-            yield f"postgresql://me:${{DB_PASSWORD}}@127.0.0.1:{port}/postgres"
-        finally:
-            call("pg_ctl", "-m", "immediate", "stop")
+WIPE = "CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM t; SELECT 1'"
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def url(request, tmp_path, monkeypatch):
-    monkeypatch.setenv("DB_PASSWORD", PASSWORD)
+def url(request, tmp_path):
     if request.param == "postgresql":
-        return request.getfixturevalue("postgresql")
+        return request.getfixturevalue("postgresql")(SETUP + WIPE)
     with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
         connection.executescript(SETUP)
     return "sqlite:///shop.db"
@@ -92,6 +51,9 @@ def test_a_query_with_bound_parameters(project, url):
         "SELECT * FROM t; COMMIT; DELETE FROM t; COMMIT",
         "SELECT wipe(), * FROM t",
         "VACUUM INTO 'copy.db'",
+        "ATTACH 'other.db' AS other",
+        "PRAGMA query_only = false",
+        "CREATE TEMP TABLE u AS SELECT 1",
     ],
 )
 def test_a_query_cannot_write(project, url, query):
@@ -101,9 +63,10 @@ def test_a_query_cannot_write(project, url, query):
 
 
 def test_the_password_appears_nowhere(project, postgresql, cli, tmp_path):
-    written_out = postgresql.replace("${DB_PASSWORD}", "s3cr%3At%40%2F%23pass")
+    url = postgresql(SETUP)
+    written_out = url.replace("${DB_PASSWORD}", "s3cr%3At%40%2F%23pass")
     urls = [
-        postgresql,
+        url,
         written_out,
         "${DB_URL}",
         written_out.replace("me:", "nobody:"),
@@ -115,7 +78,6 @@ def test_the_password_appears_nowhere(project, postgresql, cli, tmp_path):
             spec_for(project, url, "SELECT * FROM t"),
             "--format",
             "html",
-            DB_PASSWORD=PASSWORD,
             DB_URL=written_out,
         )
         for url in urls
@@ -128,3 +90,60 @@ def test_the_password_appears_nowhere(project, postgresql, cli, tmp_path):
         if path.is_file()
     ]
     assert not [text for text in (*kept, *((run.stdout + run.stderr).encode() for run in runs)) if b"s3cr" in text]
+
+
+def numbers_from(tmp_path, url, query, value="", **settings):
+    spec = {
+        "params": {"p": value, "one": "1"},
+        "datasets": {"d": {"database": url.replace("sqlite:///", f"sqlite:///{tmp_path}/"), "query": query}},
+        "analyses": {"a": {"type": "table", "columns": "n"}},
+    }
+    planner = prepare(spec | settings, Request()).planner
+    return planner.plan(planner.whole).tasks[0].table["n"].values.tolist()
+
+
+@pytest.mark.parametrize(
+    ("where", "value", "kept"),
+    [
+        ("code = $p", "1.10", [2]),
+        ("code=$p", "1.1", [1]),
+        ("code <> $p", "1.10", [1, 3]),
+        ("$p = code", "1.10", [2]),
+        ("code = $p", "1234", [3]),
+        ("n > $one AND code IN ('x', $p) AND price * $one < 3", "1.10", [2]),
+        ("substr(code, 1, 2) = $p", "12", [3]),
+        ("code LIKE $p || '%'", "1.10", [2]),
+        ("price = $p", "1.10", [1]),
+        ("price * 2 > $p", "0.90", [1, 2]),
+        ("n * $p > 1", "0.50", [3]),
+        ("n + 1 = $p", "3", [2]),
+        ("n = $p + $one", "2", [3]),
+        ("n + 0 IN ($p, $one)", "3", [1, 3]),
+        ("day >= $p AND code <> $one", "2026-01-10", [2, 3]),
+        ("code = $p", "1' OR true --", []),
+    ],
+)
+def test_a_parameter_is_text_beside_text_and_a_number_beside_numbers(tmp_path, url, where, value, kept):
+    assert numbers_from(tmp_path, url, f"SELECT n FROM codes WHERE {where} ORDER BY n", value) == kept
+
+
+def test_postgresql_keeps_the_reports_clock_whatever_the_servers(tmp_path, postgresql, monkeypatch):
+    url = postgresql("CREATE TABLE t AS SELECT timestamptz '2026-03-29 22:30Z' AS at")
+    monkeypatch.setenv("PGTZ", "America/Los_Angeles")
+    query = "SELECT extract(day FROM at) AS n FROM t WHERE at >= $p - 1"
+    assert numbers_from(tmp_path, url, query, "2026-03-31", timezone="Europe/Berlin") == [30]
+    assert numbers_from(tmp_path, url, query, "2026-03-30") == [29]
+
+
+def test_sqlites_own_table_functions_and_indexes_can_be_read(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "odd ?#%41.db")) as connection:
+        connection.executescript("CREATE VIRTUAL TABLE notes USING fts5(body); INSERT INTO notes VALUES ('a'), ('b c')")
+    url = "sqlite:///odd ?#%41.db"
+    assert numbers_from(tmp_path, url, "SELECT value AS n FROM json_each('[4, 5]')") == [4, 5]
+    assert numbers_from(tmp_path, url, "SELECT rowid AS n FROM notes WHERE notes MATCH $p", "c") == [2]
+
+
+def test_a_windows_path_gives_sqlite_no_host():
+    # The forms of https://sqlite.org/uri.html, whose authority must be blank.
+    assert sqlite_uri(PureWindowsPath(r"\\files\shop\a b.db")) == "file:////files/shop/a%20b.db?mode=ro"
+    assert sqlite_uri(PureWindowsPath(r"C:\data\shop.db")) == "file:///C:/data/shop.db?mode=ro"
