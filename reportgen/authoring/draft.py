@@ -14,6 +14,7 @@ from reportgen.authoring.schema import json_schema
 from reportgen.authoring.suggestions import Suggestion, outcome_of, suggest
 from reportgen.authoring.survey import Survey, survey
 from reportgen.problems import InputError, Problem, listed
+from reportgen.spec.source import relative_path
 
 SCHEMA_FILE = "reportgen.schema.json"
 _WIDTH = 110
@@ -128,7 +129,7 @@ def write_draft(data: Path, y: str | None, out: Path | None, sheet: str | None =
     path = (
         data
         if data.is_absolute() and not data.is_relative_to(spec.absolute().parent)
-        else os.path.relpath(data, spec.parent)
+        else relative_path(data, spec.parent)
     )
     text = _text(found, list(suggest(found, y)), name, Path(path).as_posix(), y)
     try:

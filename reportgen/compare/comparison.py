@@ -73,7 +73,8 @@ def compare(series: Series, reports: int, alpha: float, independent: bool) -> Re
     scaled, se, df = on_test_scale(series, places)
 
     everyone = sorted(series.estimates, key=lambda place: series.estimates[place].value)
-    shown = tested or list(series.estimates.values())
+    # Where nothing is tested, nothing is left out.
+    shown = tested if tested and independent else list(series.estimates.values())
     median = float(np.median([each.value for each in shown]))
     estimates, tests, standouts = [Estimate("median", "", median), *series.estimates.values()], [], []
     if independent and len(tested) > 1:
@@ -96,6 +97,9 @@ def compare(series: Series, reports: int, alpha: float, independent: bool) -> Re
         "unit": series.unit,
         "title": series.title,
         "tested": len(tested),
+        "left_out": [each.term for place, each in series.estimates.items() if place not in places]
+        if shown is tested
+        else [],
         "independent": independent,
         "lowest": min(shown, key=lambda each: each.value),
         "highest": max(shown, key=lambda each: each.value),

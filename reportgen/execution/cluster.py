@@ -12,10 +12,10 @@ _JOBS_PER_THREAD = 2
 
 
 def _identity() -> tuple[str, str, str]:
-    from reportgen.plan.fingerprints import own_source, templates, versions
+    from reportgen.plan.fingerprints import other_versions, own_source, templates, versions
 
     return (
-        ", ".join(f"{name} {version}" for name, version in versions().items() if name != "Python"),
+        ", ".join(f"{name} {version}" for name, version in (versions() | other_versions()).items() if name != "Python"),
         own_source(),
         templates(),
     )
@@ -72,12 +72,24 @@ class Cluster:
             raise InputError(*problems)
 
     def map(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Built]]:
-        running: dict[Any, int] = {}
+        """Dask blames a worker's death on every job that it held, running or waiting, so each is tried again alone."""
+        suspects: list[tuple[int, Job]] = []
+        for number, job, built in self._outcomes(jobs):
+            if built:
+                yield number, built
+            else:
+                suspects.append((number, job))
+        for suspect in suspects:
+            for number, _, built in self._outcomes([suspect]):
+                yield number, built or lost("its worker died each time, perhaps for lack of memory")
+
+    def _outcomes(self, jobs: Iterable[tuple[int, Job]]) -> Iterator[tuple[int, Job, Built | None]]:
+        running: dict[Any, tuple[int, Job]] = {}
         for number, job in jobs:
             while running and len(running) >= _JOBS_PER_THREAD * self._threads():
                 yield from self._finished(running)
             # Dask would merge calls that look alike, and search the arguments for tasks of its own.
-            running[self._client.submit(_carry_out_if_alike, job, _identity(), pure=False)] = number
+            running[self._client.submit(_carry_out_if_alike, job, _identity(), pure=False)] = number, job
         while running:
             yield from self._finished(running)
 
@@ -87,7 +99,7 @@ class Cluster:
         except OSError:
             return 0
 
-    def _finished(self, running: dict[Any, int]) -> Iterator[tuple[int, Built]]:
+    def _finished(self, running: dict[Any, tuple[int, Job]]) -> Iterator[tuple[int, Job, Built | None]]:
         """At least one. Dask gives a dead worker's jobs to another, but would wait for ever if none is left."""
         staffed = time.monotonic()
         while not (done := [future for future in running if future.done()]):
@@ -102,6 +114,8 @@ class Cluster:
         for future in done:
             try:
                 built = future.result()
+            except self._distributed.KilledWorker:
+                built = None
             except (Exception, self._distributed.CancelledError) as error:
                 built = lost(f"Dask gave up on it ({type(error).__name__})")
-            yield running.pop(future), built
+            yield *running.pop(future), built

@@ -17,7 +17,7 @@ from reportgen.plan.themes import read_theme
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
 from reportgen.spec.fields import Format
-from reportgen.spec.finding import SpecLike, find_sources, matching_files
+from reportgen.spec.finding import SpecLike, find_sources, located, matching_files
 from reportgen.spec.model import Spec
 from reportgen.spec.source import Source
 
@@ -116,7 +116,7 @@ def prepare_source(source: Source, request: Request) -> Prepared:
             theme,
             request.earlier(source, period) if request.earlier and period else {},
         )
-        folder = request.out or source.folder / Path(settings.output.dir).expanduser()
+        folder = request.out or located(source.folder, settings.output.dir)
         prepared = Prepared(spec, planner, folder / period.name if period else folder, request)
         problems += _objections(prepared)
     except InputError as error:

@@ -13,7 +13,10 @@ from reportgen.resources import PACKAGE, TEMPLATES
 from reportgen.version import __version__
 
 _REPORTED = ("numpy", "scipy", "duckdb", "matplotlib", "weasyprint")
-_ALSO_USED = ("jinja2", "markdown-it-py", "pillow")
+_ALSO_USED = (
+    *("jinja2", "markdown-it-py", "babel", "pillow", "python-docx", "lxml", "xlsxwriter"),
+    *("pydyf", "fonttools", "tinycss2", "pyphen"),
+)
 
 
 def digest(value: object) -> str:
@@ -31,6 +34,12 @@ def _files_digest(root: Path, files: Iterable[Path]) -> str:
 def versions() -> dict[str, str]:
     own = {"reportgen": __version__, "Python": platform.python_version()}
     return own | {name: metadata.version(name) for name in _REPORTED}
+
+
+@cache
+def other_versions() -> dict[str, str]:
+    """Of the libraries that shape a file without being named in it."""
+    return {name: metadata.version(name) for name in _ALSO_USED}
 
 
 @cache
@@ -56,4 +65,4 @@ def templates() -> str:
 
 @cache
 def software() -> str:
-    return digest((own_source(), versions(), [metadata.version(name) for name in _ALSO_USED]))
+    return digest((own_source(), versions(), other_versions()))

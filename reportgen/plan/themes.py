@@ -17,6 +17,7 @@ from reportgen.document.theme import GLOSSARY, SVG, Logo, Theme
 from reportgen.encoding import detect_encoding
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.resources import TEMPLATES
+from reportgen.spec.finding import located
 from reportgen.spec.model import Spec
 
 MAX_THEME_BYTES = 5_000_000
@@ -32,7 +33,7 @@ def read_theme(spec: Spec, problems: list[Problem]) -> Theme:
 
     def read(written: str | None, reader: Callable[[Path], Any]) -> Any:
         try:
-            return reader(spec.source.folder / Path(written).expanduser()) if written else None
+            return reader(located(spec.source.folder, written)) if written else None
         except InputError as error:
             problems.extend(error.problems)
             return None

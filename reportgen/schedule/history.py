@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from reportgen.period import Period
 from reportgen.problems import InputError, Problem
-from reportgen.spec.source import Source
+from reportgen.spec.source import Source, relative_path
 
 Row = sqlite3.Row
 SHOWN_PERIODS = 12
@@ -117,8 +116,7 @@ def _identity(source: Source) -> tuple[Path, str]:
     """Relative, so that a project can be moved with its history; and a path, so that specs of one name keep apart."""
     if not source.path or not source.state:
         raise InputError(Problem("A spec given as a dict has no history.", "Save it as a file."))
-    spec = Path(os.path.relpath(source.folder.resolve() / source.path.name, source.state.resolve().parent))
-    return source.state, spec.as_posix()
+    return source.state, relative_path(source.folder.resolve() / source.path.name, source.state.resolve().parent)
 
 
 @contextmanager

@@ -1,13 +1,12 @@
 """`extends`: merges a shared spec underneath another."""
 
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from reportgen.problems import InputError, quoted
-from reportgen.spec.source import Source, read_source
+from reportgen.spec.source import Source, read_source, relative_path
 
 MAX_BASES = 20
 
@@ -28,7 +27,7 @@ def extended(source: Source, above: tuple[Path, ...] = ()) -> Source:
             source.problem(("extends",), f"There is no spec {quoted(name)}.", "Paths are relative to this spec.")
         )
     base = extended(read_source(path), (*above, path.resolve()))
-    content = _merged(_rebased(base.content, os.path.relpath(base.folder, source.folder)), _rebased(own, "."))
+    content = _merged(_rebased(base.content, relative_path(base.folder, source.folder)), _rebased(own, "."))
     places = {**base.places, **source.places}
     return Source(content, source.path, places, base.problems + source.problems, (path, *base.bases))
 
