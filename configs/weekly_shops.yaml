@@ -8,7 +8,7 @@ datasets:
   shifts:
     path: data/shops.csv
     time: day
-    expect: {min_rows: 50}
+    expect: {min_rows: 15}
     columns:
       sales: {label: sales per shift, unit: EUR}
 

@@ -7,3 +7,5 @@ PACKAGE = Path(__file__).parent
 # A wheel carries the templates inside the package; a checkout keeps them beside it.
 TEMPLATES = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
 FONTS = TEMPLATES / "fonts"
+GENERATOR = '<meta name="generator" content="reportgen">'
+"""By which a page, and the PDF that is printed from it, is known to be ours."""

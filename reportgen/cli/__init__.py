@@ -223,7 +223,7 @@ def coming(
 def install(
     specs: Specs, systemd: Annotated[bool, typer.Option("--systemd", help="A systemd unit instead.")] = False
 ) -> None:
-    """Print a crontab line that runs the schedule. Installs nothing itself."""
+    """Print a crontab line, or on Windows a task, that runs the schedule. Installs nothing itself."""
     from reportgen.cli.schedule import show_installation
 
     with exit_status():

@@ -23,8 +23,12 @@ def check_specs(arguments: Arguments) -> None:
         if small := [group.name for group in planner.groups if planner.is_too_small(group)]:
             facts.append(f"too few rows in {listed(small)}")
         for group in (planner.whole, *(prepared.reported if planner.batch else ())):
-            for text in (text for source in planner.plan(group).sources.values() for text in source["notices"]):
+            plan = planner.plan(group)
+            notices = (text for source in plan.sources.values() for text in source["notices"])
+            for text in (*(plan.past.shortages if plan.past else ()), *notices):
                 say(f"{group.name}: {text}" if group.values else text, trouble=True, colour="yellow", lead="note:")
+        for problem in prepared.files_in_the_way():
+            say(str(problem), trouble=True, colour="yellow", lead="note:")
         if prepared.spec.settings.deliver:
             _show_deliveries(prepared)
         say(f"{prepared.spec.source.path}: {'; '.join(facts)}", colour="green", lead="ok")

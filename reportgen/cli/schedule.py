@@ -1,6 +1,7 @@
 """`reportgen schedule`, `history` and `diff`."""
 
 import json
+import sys
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import islice
@@ -13,6 +14,7 @@ from reportgen.execution.workers import Workers, available_cores
 from reportgen.problems import InputError, Problem
 from reportgen.schedule import installing, serving
 from reportgen.schedule.history import open_history
+from reportgen.schedule.salvage import salvaged
 from reportgen.schedule.scheduled import Scheduled, find_scheduled, needed_variables, parse_time
 from reportgen.schedule.ticking import Event, described_deliveries, tick
 from reportgen.spec.finding import find_sources
@@ -23,7 +25,7 @@ def tell(events: Iterable[Event], quiet: bool) -> bool:
     troubled = False
     for event in events:
         troubled |= event.is_trouble
-        is_warning = event.is_trouble or event.status == "skipped"
+        is_warning = event.is_trouble or event.status in ("skipped", "waiting")
         if is_warning or not quiet:
             say(
                 event.text,
@@ -37,7 +39,7 @@ def tell(events: Iterable[Event], quiet: bool) -> bool:
 def _usable(specs: list[Path]) -> list[Scheduled]:
     problems: list[Problem] = []
     found = find_scheduled(specs, problems)
-    if problems:
+    if problems := problems + [fault for spec in found for fault in spec.faults]:
         raise InputError(*problems)
     return found
 
@@ -46,7 +48,10 @@ def tick_specs(specs: list[Path], now: str | None, jobs: int | None, quiet: bool
     """One spec's trouble does not keep the others from running."""
     problems: list[Problem] = []
     moment, found = parse_time(now), find_scheduled(specs, problems)
-    troubled = tell((Event("failed", str(problem)) for problem in problems), quiet)
+    usable = [spec for spec in found if not spec.faults]
+    problems += [fault for spec in found for fault in spec.faults]
+    troubled = bool(usable) and tell((Event("failed", str(problem)) for problem in problems), quiet)
+    found += salvaged(specs, found) if problems else ()
     stop_on_termination()
     try:
         with Workers(jobs or available_cores()) as workers:
@@ -58,6 +63,8 @@ def tick_specs(specs: list[Path], now: str | None, jobs: int | None, quiet: bool
     except KeyboardInterrupt:
         say("Stopped. The next tick carries on from here.", trouble=True)
         return 130
+    if not usable:
+        raise InputError(*problems)
     return int(troubled)
 
 
@@ -84,7 +91,10 @@ def show_coming(specs: list[Path], now: str | None, count: int) -> None:
 
 def show_installation(specs: list[Path], systemd: bool) -> None:
     variables = list(dict.fromkeys(name for spec in _usable(specs) for name in needed_variables(spec.settings)))
-    print((installing.systemd_unit if systemd else installing.crontab)(specs, variables))
+    if sys.platform == "win32" and systemd:
+        raise InputError(Problem("Windows has no systemd.", "Leave out --systemd, for a task in the Task Scheduler."))
+    usual = installing.windows_task if sys.platform == "win32" else installing.crontab
+    print((installing.systemd_unit if systemd else usual)(specs, variables))
 
 
 def show_history(spec: Path, last: int, as_json: bool) -> None:

@@ -15,6 +15,7 @@ from reportgen.compare.summary import summarise
 from reportgen.numeric.heterogeneity import heterogeneity
 from reportgen.numeric.inference import adjusted_p_values
 from reportgen.result import Estimate
+from reportgen.withheld import comparable
 
 LEVEL = 0.02
 """For all of a report's differences together."""
@@ -90,13 +91,12 @@ def _software(results: Results) -> object:
 
 def _reading(results: Results) -> object:
     provenance = results["provenance"]
-    return provenance["params"], [
-        (each["derive"], each["where"], each["query"]) for each in provenance["sources"].values()
-    ]
+    texts = (each[key] for each in provenance["sources"].values() for key in ("derive", "where", "query"))
+    return list(map(comparable, (provenance["params"], *texts)))
 
 
 def _spec(results: Results) -> object:
-    return results["provenance"]["options"], _reading(results)
+    return comparable(results["provenance"]["options"]), _reading(results)
 
 
 def _obstacle(series: Series, then: Results, now: Results) -> str | None:
@@ -106,7 +106,7 @@ def _obstacle(series: Series, then: Results, now: Results) -> str | None:
         {key: value for key, value in each["options"][series.analysis].items() if key not in _INCIDENTAL}
         for each in (first, second)
     ]
-    if meanings[0] != meanings[1] or _reading(then) != _reading(now):
+    if comparable(meanings[0]) != comparable(meanings[1]) or _reading(then) != _reading(now):
         return "spec"
     spans = [each["spans"].get(series.analysis) for each in (first, second)]
     if None in spans or max(span[0] for span in spans) < min(span[1] for span in spans):

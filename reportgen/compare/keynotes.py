@@ -5,7 +5,11 @@ from typing import Any
 
 
 def keynotes(results: Mapping[str, Any]) -> dict[str, Any]:
-    kept = {key: results[key] for key in ("format", "title", "batch", "period", "changes", "reports") if key in results}
+    kept = {
+        key: results[key]
+        for key in ("format", "title", "batch", "period", "changes", "reports", "incomplete")
+        if key in results
+    }
     provenance = {key: value for key, value in results["provenance"].items() if key != "generated"}
     return kept | {
         "provenance": provenance,

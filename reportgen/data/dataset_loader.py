@@ -151,11 +151,6 @@ class DatasetLoader:
             for name in sorted(expression.params.keys() - known):
                 remedy = suggestion(name, sorted(known)) or "Give it a default under `params`."
                 self._report(keys, f"The parameter {quoted(name)} has no value.", remedy)
-            if expression.spans_rows and self._by:
-                message = (
-                    "This SQL looks at other rows or tables, and so could carry one group's data into another's report."
-                )
-                self._report(keys, message, "In a batch, use only values of the same row.")
         return expressions
 
     def _name_columns(self, names: list[str]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from reportgen.data.cells import connect
 from reportgen.data.dataset_loader import DatasetLoader
+from reportgen.data.isolation import leaks
 from reportgen.data.opening import open_source
 from reportgen.data.queries import Query, parse_query, query_source
 from reportgen.data.stored import Stored
@@ -37,6 +38,9 @@ class Loaded:
 def load_data(spec: Spec, frames: Mapping[str, Any], params: Mapping[str, str], period: Period | None) -> Loaded:
     loaded = Loaded(period)
     waiting = [name for name, dataset in spec.datasets.items() if dataset.sql and name not in frames]
+    if spec.settings.batch:
+        with connect() as connection:
+            loaded.problems += leaks(connection, spec)
     if waiting:
         loaded.queries = _parsed_queries(spec, waiting, loaded.problems)
     for name in (name for name in spec.datasets if name not in waiting):

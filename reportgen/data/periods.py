@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.data.completeness import Hours, hours_of, packed
 from reportgen.data.stored import Stored, View
 from reportgen.period import SQL_NAMES, Period, seconds_of
 from reportgen.spec.dataset import Dataset
@@ -75,7 +76,14 @@ class Timeline:
         salt = _mixed(_bits(self._time, rows))
         sums = {name: f"{int(_mixed(_bits(column, rows) ^ salt).sum()):016x}" for name, column in self._columns.items()}
         first = float(self._time.values[rows].min()) if len(rows) else None
-        return {"rows": len(rows), "first": first, "reading": self._reading, "columns": sums}
+        hours = packed(self.hours(period), period)
+        return {"rows": len(rows), "first": first, "hours": hours, "reading": self._reading, "columns": sums}
+
+    def hours(self, period: Period) -> Hours:
+        return hours_of(self._times, period)
+
+    def count(self, period: Period) -> int:
+        return int(np.count_nonzero((self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))))
 
     def was_revised(self, period: Period, then: Mapping[str, Any]) -> bool:
         """A file that no longer reaches back that far has been rolled over, and not revised."""

@@ -22,6 +22,8 @@ class Split:
     """Of each group that `where` leaves a row in, in the order of the levels. They include the rows it leaves out."""
     ungrouped: int
     """Wanted rows that lack a value to be grouped by."""
+    absent: dict[tuple[str, ...], Positions]
+    """The other groups, which have rows only outside the period or the `where`."""
 
 
 def split(view: View) -> Split:
@@ -32,14 +34,18 @@ def split(view: View) -> Split:
         keys = np.unique(keys * (len(column.levels) + 1) + inner + 1, return_inverse=True)[1]
     keys += 1
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max(initial=0))), kind="stable")
-    groups, ungrouped = {}, 0
+    groups, absent, ungrouped = {}, {}, 0
     for rows in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1) if len(order) else ():
         first, wanted = codes[:, rows[0]], kept_count(view, rows)
         if first.min() < 0:
             ungrouped += wanted
-        elif wanted:
-            groups[tuple(column.levels[code] for column, code in zip(view.by, first, strict=True))] = rows
-    return Split(groups, ungrouped)
+            continue
+        values = tuple(column.levels[code] for column, code in zip(view.by, first, strict=True))
+        if wanted:
+            groups[values] = rows
+        else:
+            absent[values] = rows
+    return Split(groups, ungrouped, absent)
 
 
 def kept_count(view: View, rows: Positions) -> int:

@@ -26,6 +26,11 @@ def suspicions(tables: Mapping[str, Table]) -> list[str]:
     return list(found)
 
 
+def suspicions_of_groups(by: Mapping[str, Column]) -> list[str]:
+    """For the overview, since no group's own rows can show that it has a twin."""
+    return [text for name, column in by.items() for text in _in_levels(quoted(name), column, Table())]
+
+
 def likely_codes(column: Column) -> list[float]:
     """Usual codes for no value that lie far from the column's other values."""
     values, found = column.values, []

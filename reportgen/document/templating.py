@@ -15,6 +15,7 @@ from reportgen import numerals
 from reportgen.document.theme import BUILT_IN, Theme, current_theme
 from reportgen.resources import TEMPLATES
 from reportgen.version import __version__
+from reportgen.withheld import is_withheld
 
 _FILTERS: dict[str, Any] = {
     "applied": lambda value, macro: macro(value),
@@ -105,6 +106,7 @@ def _environment(theme: Theme) -> ImmutableSandboxedEnvironment:
     )
     found.filters.update(_FILTERS)
     found.globals["comma"] = numerals.comma
+    found.tests["withheld"] = is_withheld
     found.tests["finite"] = math.isfinite
     found.tests["is_true_in"] = lambda key, mapping: bool(mapping[key])
     found.tests["has_problem"] = lambda name, check: bool(check(name)) and check(name).verdict == "problem"

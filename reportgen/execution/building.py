@@ -74,6 +74,8 @@ def _build(job: Job, printer: Printer) -> Built:
     entries = {task.name: results_file.analysis_entry(task.options.type, composed[task.name]) for task in plan.tasks}
     period = plan.past.period if plan.past else None
     results = results_file.results_of(plan.heading.title, plan.batch, period, _provenance(plan, now), entries)
+    if plan.past:
+        results |= {"incomplete": plan.past.is_incomplete, "shortages": list(plan.past.shortages)}
     if plan.overview is not None:
         from reportgen.compare.overview import compose_overview
 
@@ -89,7 +91,7 @@ def _build(job: Job, printer: Printer) -> Built:
         own, groups = json.loads(json.dumps(results)), plan.overview["reports"] if plan.overview else None
         results["changes"], section = compose_changes(own, plan.past.earlier, plan.past.revised, groups)
         opening = render(section)
-    document = _document(plan, [each.section for each in sections], opening, results["provenance"], now)
+    document = _document(plan, [each.section for each in sections], opening, results, now)
 
     def written(form: str) -> bytes:
         if form == "docx":
@@ -123,10 +125,10 @@ def _build(job: Job, printer: Printer) -> Built:
 
 
 def _document(
-    plan: Plan, sections: list[Section], opening: _Rendered | None, provenance: Mapping[str, Any], now: datetime
+    plan: Plan, sections: list[Section], opening: _Rendered | None, results: Mapping[str, Any], now: datetime
 ) -> Document:
-    heading, notices = plan.heading, tuple(text for source in plan.sources.values() for text in source["notices"])
-    back = appendix(sections, provenance) if plan.formats else ()
+    heading, notices = plan.heading, tuple(results_file.notices_of(results))
+    back = appendix(sections, results["provenance"]) if plan.formats else ()
     front = heading.title, heading.subtitle, heading.author, heading.group, conventions().long_date(now), plan.paper
     return Document(
         *front, tuple(sections), back, notices, heading.footer, _period_line(plan), opening.section if opening else None
@@ -183,7 +185,8 @@ def _period_line(plan: Plan) -> str:
         return ""
     period = plan.past.period
     first, last = map(conventions().long_date, (period.start, period.last))
-    return first if period.unit == "day" else term("period", name=period.name, first=first, last=last)
+    line = first if period.unit == "day" else term("period", name=period.name, first=first, last=last)
+    return term("incomplete_period", period=line) if plan.past.is_incomplete else line
 
 
 def _provenance(plan: Plan, now: datetime) -> dict[str, Any]:

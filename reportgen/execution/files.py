@@ -3,7 +3,6 @@
 import contextlib
 import json
 import os
-import re
 import secrets
 import shutil
 import sys
@@ -11,6 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import get_args
 
+from reportgen.execution.ownership import is_ours, results_in
 from reportgen.problems import InputError, Problem
 from reportgen.spec.fields import Format
 
@@ -18,7 +18,6 @@ OUTDATED = "outdated.d"
 """Group files are named without a dot, so no group can take this name."""
 ENDINGS = {"svg": "figures"}
 """The figures go in a folder of their own."""
-_OURS_AMONG_FIGURES = re.compile(r"figure-[0-9]{2,}\.svg|\.reportgen-\w+\.tmp")
 
 
 def _refusal(error: OSError, path: Path) -> InputError:
@@ -87,7 +86,7 @@ def write_report(paths: Mapping[str, Path], contents: Mapping[str, bytes]) -> No
             paths["svg"].mkdir(exist_ok=True)
         write_together(files)
         for left_over in set(paths["svg"].iterdir()) - files.keys() if "svg" in contents else ():
-            if _OURS_AMONG_FIGURES.fullmatch(left_over.name):
+            if left_over.match(".reportgen-*.tmp") or is_ours(left_over):
                 left_over.unlink()
     except OSError as error:
         raise _refusal(error, paths["svg"]) from None
@@ -104,25 +103,21 @@ def retire_others(folder: Path, current: Collection[str]) -> list[str]:
     """Moves the reports of all other groups out of the way, and names them. Files that are not ours stay."""
     retired = []
     for results in sorted(folder.glob("*.json")):
-        if results.stem in current or not _is_group_report(results):
+        if results.stem in current or not results_in(results).get("batch"):
             continue
+        figures = results.with_suffix(f".{ENDINGS['svg']}")
+        # The results go last, so that a run that is cut short finds the rest again.
+        files = (*(results.with_suffix(f".{form}") for form in get_args(Format)), *figures.glob("*.svg"), results)
         try:
-            (folder / OUTDATED).mkdir(exist_ok=True)
-            # The results go last, since they are what marks the others as ours.
-            others = (results.with_suffix(f".{ENDINGS.get(form, form)}") for form in get_args(Format))
-            for path in filter(Path.exists, (*others, results)):
-                if path.is_dir():
-                    shutil.rmtree(folder / OUTDATED / path.name, ignore_errors=True)
-                path.replace(folder / OUTDATED / path.name)
+            for path in list(filter(is_ours, files)):
+                place = folder / OUTDATED / path.relative_to(folder)
+                while place.exists() and not is_ours(place):
+                    place = place.with_stem(f"{place.stem}_")
+                place.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(place)
         except OSError as error:
             raise _refusal(error, folder / OUTDATED) from None
+        with contextlib.suppress(OSError):
+            figures.rmdir()
         retired.append(results.stem)
     return retired
-
-
-def _is_group_report(path: Path) -> bool:
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return False
-    return isinstance(content, dict) and bool(content.get("batch")) and {"format", "provenance"} <= content.keys()

@@ -11,13 +11,14 @@ from reportgen.data.loading import load_data
 from reportgen.data.names import folded, tidy
 from reportgen.execution.cache import Cache
 from reportgen.execution.files import ENDINGS
+from reportgen.execution.ownership import in_the_way
 from reportgen.period import Period
 from reportgen.plan.planner import Earlier, Group, Planner
 from reportgen.plan.themes import read_theme
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
 from reportgen.spec.fields import Format
-from reportgen.spec.finding import SpecLike, find_sources, located, matching_files
+from reportgen.spec.finding import SpecLike, clashes, find_sources, located, matching_files
 from reportgen.spec.model import Spec
 from reportgen.spec.source import Source
 
@@ -65,6 +66,10 @@ class Prepared:
         planner = self.planner
         return [each for each in planner.groups if not planner.is_too_small(each)] if planner.batch else [planner.whole]
 
+    def files_in_the_way(self) -> list[Problem]:
+        groups = [*filter(self.is_selected, self.reported), *[self.planner.whole] * bool(self.planner.batch)]
+        return list(in_the_way(path for group in groups for path in self.files(group).values()))
+
     @cached_property
     def cache(self) -> Cache:
         return Cache(self.spec.source.state if self.request.cache else None)
@@ -77,7 +82,7 @@ def prepare(spec: SpecLike, request: Request) -> Prepared:
 def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
     """A path may be a folder of specs. One unusable spec stops them all, before anything is written."""
     problems: list[Problem] = []
-    prepared: dict[str, Prepared] = {}
+    prepared: list[Prepared] = []
     for source in find_sources(specs, problems):
         try:
             found = prepare_source(source, request)
@@ -86,13 +91,11 @@ def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
                 error.problems, key=lambda each: (each.file != str(source.path), each.file, each.line or 0)
             )
             continue
-        other = prepared.setdefault(str(found.group_folder.resolve()).casefold(), found)
-        if other is not found:
-            message = f"Its report would overwrite that of {other.spec.source.path}."
-            problems.append(Problem(message, "Rename one of the specs.", str(source.path)))
-    if problems := problems or list(_unmatched(list(prepared.values()), request)):
+        prepared.append(found)
+    problems += clashes([(each.spec.source, each.folder) for each in prepared]).values()
+    if problems := problems or list(_unmatched(prepared, request)):
         raise InputError(*problems)
-    return list(prepared.values())
+    return prepared
 
 
 def prepare_source(source: Source, request: Request) -> Prepared:
@@ -116,14 +119,25 @@ def prepare_source(source: Source, request: Request) -> Prepared:
             theme,
             request.earlier(source, period) if request.earlier and period else {},
         )
-        folder = request.out or located(source.folder, settings.output.dir)
-        prepared = Prepared(spec, planner, folder / period.name if period else folder, request)
+        prepared = Prepared(spec, planner, _folder(spec, request, bool(overrides)), request)
         problems += _objections(prepared)
     except InputError as error:
         raise InputError(*problems, *error.problems) from None
     if problems := problems + list(_overwritten_inputs(prepared)):
         raise InputError(*problems)
     return prepared
+
+
+def _folder(spec: Spec, request: Request, has_overrides: bool) -> Path:
+    """A trial of a period must not replace the files that were delivered for it, or that wait to be."""
+    usual = located(spec.source.folder, spec.settings.output.dir)
+    folder = request.out or usual
+    if not request.period:
+        return folder
+    replaced = (spec.datasets.get(name) for name in request.frames)
+    is_trial = has_overrides or any(each and (each.path or each.database or each.sql) for each in replaced)
+    is_apart = is_trial and spec.source.path and folder.resolve() == usual.resolve()
+    return folder / (f"{request.period.name}-trial" if is_apart else request.period.name)
 
 
 def _objections(prepared: Prepared) -> list[Problem]:

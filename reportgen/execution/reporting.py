@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
 from reportgen.plan.planner import Group
 from reportgen.problems import InputError, Problem
+from reportgen.render.results_file import notices_of
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def make_reports(
     everything: Sequence[Prepared], executor: Executor, tell: Callable[[Outcome], None] = lambda _: None
 ) -> list[Written]:
     """Raises InputError if a file cannot be written."""
+    if problems := [problem for each in everything for problem in each.files_in_the_way()]:
+        raise InputError(*problems)
     progress = [_Progress(prepared) for prepared in everything]
     batches = [each for each in progress if each.prepared.planner.batch]
     run = _Run(executor, tell)
@@ -110,7 +113,7 @@ class _Run:
             try:
                 plan = prepared.planner.plan(group, overview)
             except InputError as error:
-                # A query that fails on one group's rows costs only that group's report.
+                # A query or an `expect` that fails on one group's rows costs only that group's report.
                 self._finish(progress, group, lost(" ".join(str(error).split()).rstrip(".")), "built")
                 continue
             reuse = Reuse.of(prepared, plan)
@@ -149,8 +152,7 @@ class _Run:
         troubles = [
             Problem(text if files else f"{prefix or prepared.spec.name + ': '}{text}") for text in built.troubles
         ]
-        sources = results.get("provenance", {}).get("sources", {})
-        notices = tuple(prefix + text for source in sources.values() for text in source["notices"])
+        notices = tuple(prefix + text for text in notices_of(results))
         failures = (*with_status("failed"), *troubles)
         name = f"{prepared.spec.name}: {group.name}" if group.values else prepared.spec.name
         outcome = Outcome(
@@ -187,8 +189,9 @@ def current_overview_inputs(prepared: Prepared) -> dict[str, Any]:
     """As a run would find them if it had to build no group."""
     progress = _Progress(prepared)
     for group in prepared.reported:
-        plan = prepared.planner.plan(group)
-        _adopt(progress, group, Reuse.of(prepared, plan), on_disk=not prepared.is_selected(group))
+        with suppress(InputError):
+            plan = prepared.planner.plan(group)
+            _adopt(progress, group, Reuse.of(prepared, plan), on_disk=not prepared.is_selected(group))
     return _overview_inputs(progress)
 
 
@@ -211,6 +214,7 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
     too_small = [group for group in planner.groups if planner.is_too_small(group)]
     not_selected = [group for group in prepared.reported if group.file not in progress.summaries]
     skipped = [(group, "too few rows") for group in too_small] + [(group, "not selected") for group in not_selected]
+    skipped += [(group, "no rows") for group, _ in planner.missing]
     return {
         "keys": list(map(planner.label, planner.batch.keys)),
         "reports": [progress.summaries[group.file] for group in prepared.reported if group.file in progress.summaries],
@@ -221,6 +225,7 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
         "left_out": {
             "too_small": [group.name for group in too_small],
             "not_selected": [group.name for group in not_selected],
+            "missing": [group.name for group, _ in planner.missing],
             "skip_below": planner.batch.skip_below,
             "ungrouped": planner.ungrouped,
         },

@@ -7,6 +7,7 @@ from reportgen.data.loading import Loaded
 from reportgen.data.periods import Timeline, period_params_of
 from reportgen.period import Period
 from reportgen.spec.model import Spec
+from reportgen.withheld import comparable
 
 
 def period_words(period: Period | None) -> dict[str, str]:
@@ -36,5 +37,7 @@ def revised_periods(
         return any(then and timelines[name].was_revised(period, then) for name, then in fingerprints.items())
 
     return tuple(
-        each["period"]["name"] for each in earlier if each["provenance"]["params"] == params and was_revised(each)
+        each["period"]["name"]
+        for each in earlier
+        if comparable(each["provenance"]["params"]) == comparable(params) and was_revised(each)
     )

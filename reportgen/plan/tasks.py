@@ -61,6 +61,10 @@ class Past:
     """By analysis: the dates that its rows keep to, if they do."""
     earlier: tuple[Mapping[str, Any], ...]
     revised: tuple[str, ...]
+    shortages: tuple[str, ...]
+    """What its data lack, compared with theirs."""
+    is_incomplete: bool
+    """Whether some of that may yet come."""
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from reportgen.document.theme import Theme, current_theme
 from reportgen.document.wording import term
 from reportgen.render.pictures import Pictures
 from reportgen.render.styles import page_styles
-from reportgen.resources import TEMPLATES
+from reportgen.resources import GENERATOR, TEMPLATES
 
 _PIXELS_PER_MM = 96 / 25.4
 _HALF_PAGE = 85
@@ -36,7 +36,7 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str, cha
         }
         for number, (each, body) in enumerate(zip(document.sections, bodies, strict=True), 1)
     ]
-    return (
+    page = (
         environment()
         .get_template("report.html.j2")
         .render(
@@ -61,6 +61,8 @@ def render_page(document: blocks.Document, bodies: Sequence[str], form: str, cha
             term=term,
         )
     )
+    # A theme may have a page of its own.
+    return page if GENERATOR in page else page + GENERATOR
 
 
 def render_blocks(content: Iterable[blocks.Block], forms: Sequence[str], pictures: Pictures) -> dict[str, str]:

@@ -75,6 +75,12 @@ def read_results(path: Path) -> dict[str, Any]:
     return results
 
 
+def notices_of(results: Mapping[str, Any]) -> list[str]:
+    """What looks wrong in its data."""
+    sources = results.get("provenance", {}).get("sources", {}).values()
+    return [*results.get("shortages", ()), *(text for source in sources for text in source["notices"])]
+
+
 def trust_of(entry: Mapping[str, Any]) -> str:
     return entry["verdict"] or "unchecked" if entry["status"] == "ok" else entry["status"]
 

@@ -13,7 +13,7 @@ import xlsxwriter
 
 from reportgen.document.theme import current_theme
 from reportgen.document.wording import check_title, term
-from reportgen.render.results_file import trust_of
+from reportgen.render.results_file import notices_of, trust_of
 from reportgen.result import Result
 from reportgen.table import Column, Table
 from reportgen.variable import Variable
@@ -173,7 +173,7 @@ def _about(results: Mapping[str, Any]) -> Iterator[Sequence[str]]:
     for name, source in provenance["sources"].items():
         if source.get("sha256"):
             yield term("checksum", name=name), source["sha256"]
-        yield from ((term("data_doubts"), text) for text in source["notices"])
+    yield from ((term("data_doubts"), text) for text in notices_of(results))
     yield term("generated"), provenance["generated"]
 
 

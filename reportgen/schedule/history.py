@@ -18,6 +18,10 @@ from reportgen.spec.source import Source, relative_path
 Row = sqlite3.Row
 SHOWN_PERIODS = 12
 """How far back the trend charts and the search for revised data reach."""
+BY_HAND = ("manual", "trial")
+"""The triggers of runs that are not the schedule's."""
+BUILT = ("done", "partial", "incomplete")
+"""The statuses of runs that left reports."""
 
 # Each takes the schema from the version of its place to the next.
 _MIGRATIONS = (
@@ -38,6 +42,10 @@ _MIGRATIONS = (
         "CREATE INDEX deliveries_by_recipient ON deliveries (batch, target, recipient)",
         "CREATE INDEX deliveries_by_status ON deliveries (status)",
     ),
+    (
+        "CREATE TABLE specs (spec TEXT PRIMARY KEY, settings TEXT NOT NULL)",
+        "ALTER TABLE deliveries ADD COLUMN reached TEXT",
+    ),
 )
 
 
@@ -52,6 +60,7 @@ def unpacked(stored: bytes) -> dict[str, Any]:
 class History:
     def __init__(self, connection: sqlite3.Connection, spec: str) -> None:
         self._connection, self._spec = connection, spec
+        self.renamed_from: str | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -78,6 +87,62 @@ class History:
         query = f"UPDATE {table} SET {assignments} WHERE id IN (SELECT value FROM json_each(?))"
         self._connection.execute(query, (*values.values(), json.dumps(ids)))
 
+    def forget(self, run: int) -> None:
+        with self.transaction():
+            self._connection.execute("DELETE FROM reports WHERE run = ?", (run,))
+            self._connection.execute("DELETE FROM runs WHERE id = ?", (run,))
+
+    def remembered(self) -> dict[str, Any]:
+        """Of the spec's settings, for when it cannot be read."""
+        rows = self._rows("SELECT settings FROM specs WHERE spec = ?", self._spec)
+        return json.loads(rows[0][0]) if rows else {}
+
+    def remember(self, settings: Mapping[str, Any]) -> None:
+        if settings != self.remembered():
+            self._connection.execute("REPLACE INTO specs VALUES (?, ?)", (self._spec, json.dumps(settings)))
+
+    def follow_renaming(self, source: Source, home: Path, writes: bool) -> None:
+        """A spec with no runs carries on from one that is gone, if that had its datasets and its analyses."""
+        if self._rows("SELECT 1 FROM runs WHERE spec = ? LIMIT 1", self._spec):
+            return
+        lasts = self._rows(
+            "SELECT spec, max(run) FROM runs JOIN reports ON run = id WHERE keynotes NOT NULL GROUP BY spec"
+        )
+        likeness = {spec: (self._likeness(source, run), run) for spec, run in lasts if not (home / spec).exists()}
+        if not (former := max(likeness, key=likeness.__getitem__, default=None)) or not likeness[former][0]:
+            return
+        if not writes:
+            self._spec = former
+            return
+        with self.transaction():
+            self._connection.execute("UPDATE runs SET spec = ? WHERE spec = ?", (self._spec, former))
+            self._connection.execute("UPDATE OR REPLACE specs SET spec = ? WHERE spec = ?", (self._spec, former))
+        self.renamed_from = former
+
+    def _likeness(self, source: Source, run: int) -> int:
+        """How many of the spec's paths, types and options that run had too; none unless they share most analyses."""
+        reports = [json.loads(each["keynotes"])["provenance"] for each in self.reports(run) if each["keynotes"]]
+        then = {
+            key: {name: each for own in reports for name, each in own[key].items()} for key in ("sources", "options")
+        }
+        analyses, datasets = (source.content.get(key) for key in ("analyses", "datasets"))
+        if not isinstance(analyses, Mapping) or not isinstance(datasets, Mapping):
+            return 0
+        kept = analyses.keys() & then["options"].keys()
+        if 2 * len(kept) < max(len(analyses), len(then["options"])) or not then["sources"].keys() <= datasets.keys():
+            return 0
+        pairs = [(analyses[name], then["options"][name]) for name in kept]
+        pairs += [
+            (each if isinstance(each := datasets[name], Mapping) else {"path": each}, own)
+            for name, own in then["sources"].items()
+        ]
+        return sum(
+            old.get(key) in (value, [value])
+            for new, old in pairs
+            if isinstance(new, Mapping)
+            for key, value in new.items()
+        )
+
     def runs(self) -> list[Row]:
         return self._rows("SELECT * FROM runs WHERE spec = ? ORDER BY id", self._spec)
 
@@ -92,13 +157,22 @@ class History:
 
     def earlier(self, period: Period) -> dict[str, list[dict[str, Any]]]:
         """By group, the keynotes of the last periods of this kind before it, the oldest first."""
-        built = (each for each in self.runs() if each["period"] and each["status"] in ("done", "partial"))
-        latest = {Period.named(each["period"]): each["id"] for each in built}
+        built = (each for each in self.runs() if each["period"] and each["status"] in BUILT)
+        latest = {Period.named(each["period"]): each["id"] for each in built if each["trigger"] != "trial"}
         found: dict[str, list[dict[str, Any]]] = {}
         for each in sorted(each for each in latest if each.unit == period.unit and each < period)[-SHOWN_PERIODS:]:
             for report in (report for report in self.reports(latest[each]) if report["keynotes"]):
                 found.setdefault(report["batch"], []).append(json.loads(report["keynotes"]))
         return found
+
+    def offering_runs(self) -> set[int]:
+        """Those whose reports were put to their readers, whether or not they then went."""
+        return {
+            row[0] for row in self._rows("SELECT DISTINCT run FROM deliveries WHERE kind IN ('report', 'correction')")
+        }
+
+    def was_offered(self, period: str) -> bool:
+        return not self.offering_runs().isdisjoint(each["id"] for each in self.runs() if each["period"] == period)
 
     def deliveries(self, **where: object) -> list[Row]:
         """With the `period`, `period_start` and `trigger` of each one's run, and the `digest` of its report."""
@@ -154,6 +228,7 @@ def open_history(source: Source, create: bool) -> Iterator[History]:
         ) as connection:
             connection.row_factory = sqlite3.Row
             _migrate(connection, history := History(connection, spec), path)
+            history.follow_renaming(source, state.resolve().parent, create)
             yield history
     except sqlite3.DatabaseError as error:
         remedy = "Check that it can be written to; if it is damaged, restore it or move it aside."

@@ -1,7 +1,9 @@
-"""Text for cron and systemd that runs the schedule."""
+"""Text for cron, systemd and Windows's Task Scheduler that runs the schedule."""
 
 import os
+import re
 import shlex
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,6 +35,28 @@ def crontab(specs: Sequence[Path], variables: Sequence[str]) -> str:
     command = shlex.join([*_command("tick", specs), "--quiet"]).replace("%", "\\%")
     secrets = f'set -a; . "$HOME/{_SECRETS}"; ' if variables else ""
     return "\n".join(["# Add this with: crontab -e", *_note(variables), f"*/5 * * * * {secrets}{command}"])
+
+
+def windows_task(specs: Sequence[Path], variables: Sequence[str]) -> str:
+    """For PowerShell, whose single quotes keep any path as it is. A task sees the user's environment variables."""
+
+    def quoted(text: str) -> str:
+        return "'" + re.sub("(['\u2018-\u201b])", r"\1\1", text) + "'"
+
+    arguments = ["-m", "reportgen", "schedule", "tick", *(str(spec.absolute()) for spec in specs), "--quiet"]
+    variables = [*variables, *["REPORTGEN_STATE"] * bool(os.environ.get("REPORTGEN_STATE"))]
+    return "\n".join(
+        [
+            "# Run this in PowerShell. The task runs while you are signed in.",
+            *[f"# First set these for your account, each with setx NAME value: {', '.join(variables)}"]
+            * bool(variables),
+            f"$action = New-ScheduledTaskAction -Execute {quoted(sys.executable)} "
+            f"-Argument {quoted(subprocess.list2cmdline(arguments))}",
+            "$trigger = New-ScheduledTaskTrigger -Once -At (Get-Date) -RepetitionInterval (New-TimeSpan -Minutes 5)",
+            f"Register-ScheduledTask -TaskName {quoted(f'reportgen {specs[0].absolute().stem}')} "
+            "-Action $action -Trigger $trigger",
+        ]
+    )
 
 
 def systemd_unit(specs: Sequence[Path], variables: Sequence[str]) -> str:

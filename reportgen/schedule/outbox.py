@@ -4,17 +4,18 @@ import hashlib
 import json
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from reportgen.schedule.channels import Mailer, Undelivered, compose_mail, notify
-from reportgen.schedule.history import History, Row, unpacked
-from reportgen.schedule.letters import Letter, failure_letter, report_letter
-from reportgen.schedule.routing import WHOLE, routes, target_of
-from reportgen.spec.model import Settings
+from reportgen.schedule.chat import notify, services_of
+from reportgen.schedule.history import BY_HAND, History, Row, unpacked
+from reportgen.schedule.letters import Letter, Undelivered, failure_letter, report_letter, undelivered_letter
+from reportgen.schedule.mail import Mailer, compose_mail
+from reportgen.schedule.routing import REPORTS, WHOLE, WITHDRAWN, is_undelivered, routes, target_of, troubles_of
+from reportgen.spec.model import Settings, group_name
 from reportgen.spec.scheduling import Delivery
 from reportgen.spec.source import Source
 
@@ -45,10 +46,10 @@ class Outbox:
     settings: Settings
     now: datetime
 
-    def send(self) -> list[int]:
+    def send(self, wanted: Callable[[Row], bool]) -> list[int]:
         """Returns the deliveries that it dealt with."""
         messages: dict[tuple[int, str, str, str], list[Row]] = {}
-        for row in filter(self._is_due, self.history.deliveries(status="pending")):
+        for row in filter(self._is_due, filter(wanted, self.history.deliveries(status="pending"))):
             messages.setdefault((row["run"], row["batch"], row["kind"], row["target"]), []).append(row)
         with Mailer() as mailer:
             for rows in messages.values():
@@ -57,15 +58,16 @@ class Outbox:
         return [row["id"] for rows in messages.values() for row in rows]
 
     def _is_due(self, row: Row) -> bool:
-        return row["attempts"] < _PROMPT_ATTEMPTS or self.now >= datetime.fromisoformat(row["tried"]) + _LATER_WAIT
+        if row["attempts"] < _PROMPT_ATTEMPTS:
+            return True
+        return not timedelta(0) <= self.now - datetime.fromisoformat(row["tried"]) < _LATER_WAIT
 
     def _settle(self, rows: Sequence[Row], failed: dict[str, Undelivered]) -> None:
         with self.history.transaction():
             for row in rows:
-                error, is_old = (
-                    failed.get(row["recipient"]),
-                    self.now > datetime.fromisoformat(row["queued"]) + _GIVEN_UP_AFTER,
-                )
+                # A tick that only acts as if it were later gives nothing up.
+                age = min(self.now, datetime.now(UTC)) - datetime.fromisoformat(row["queued"])
+                error, is_old = failed.get(row["recipient"]), age > _GIVEN_UP_AFTER
                 status = "sent" if not error else "abandoned" if error.status == "pending" and is_old else error.status
                 told = {"status": status, "message": error and str(error)}
                 self.history.update(
@@ -82,22 +84,18 @@ class Outbox:
             for route in routes(each, addresses)
             if target_of(each) == first["target"] and route.batch == first["batch"]
         }
-        gone = {
-            row["recipient"]: Undelivered("the spec no longer asks for it", "refused")
-            for row in rows
-            if row["recipient"] not in named
-        }
+        gone = {row["recipient"]: Undelivered(WITHDRAWN, "refused") for row in rows if row["recipient"] not in named}
         if not (wanted := {row["recipient"]: row["id"] for row in rows if row["recipient"] in named}):
             return gone
         delivery = named[next(iter(wanted))]
 
-        def about_to(recipients: Sequence[str] = tuple(wanted)) -> None:
+        def about_to(recipients: Sequence[str]) -> None:
             self.history.update("deliveries", [wanted[each] for each in recipients], status="sending")
 
         try:
             letter = self._letter(first)
             if not delivery.email:
-                notify(delivery.notify or "", letter, about_to)
+                self._notify(delivery.notify or "", letter, first)
                 return gone
             identity = hashlib.sha256(repr((tuple(first)[:6], first["queued"], letter.text)).encode()).hexdigest()[:32]
             content = compose_mail(letter, delivery.email.sender, list(wanted), self._files(first, delivery), identity)
@@ -105,20 +103,51 @@ class Outbox:
             return gone | dict.fromkeys(wanted, error)
         return gone | mailer.send(delivery.email.sender, list(wanted), content, about_to)
 
+    def _notify(self, urls: str, letter: Letter, row: Row) -> None:
+        """Each of several services by itself. One that may have the notice never gets it again."""
+        services, reached, failed = services_of(urls), json.loads(row["reached"] or "[]"), list[Undelivered]()
+        for number, service in enumerate(services, 1):
+            if number in reached:
+                continue
+            is_last = number == len(services) and not failed
+            state = {"status": "sending" if is_last else "pending", "reached": json.dumps([*reached, number])}
+            self.history.update("deliveries", [row["id"]], **state)
+            try:
+                notify(service, letter)
+            except Undelivered as error:
+                place = f" (service {number} of {len(services)})" * (len(services) > 1)
+                failed.append(Undelivered(f"{error}{place}", error.status))
+                if error.status == "pending":
+                    self.history.update("deliveries", [row["id"]], status="pending", reached=json.dumps(reached))
+                    continue
+            reached.append(number)
+        if failed:
+            raise min(failed, key=lambda error: error.status != "pending")
+
     def _report(self, row: Row) -> Row:
         return self.history.report(row["run"], row["batch"])
 
     def _letter(self, row: Row) -> Letter:
-        if row["kind"] == "report":
-            return report_letter(unpacked(self._report(row)["results"]))
-        whole = self.history.run(row["run"])["message"].splitlines()
-        messages = whole if row["batch"] == WHOLE else json.loads(self._report(row)["failures"])
-        retried = bool(row["trigger"] != "manual" and self.settings.schedule and self.settings.schedule.retries)
-        return failure_letter(self.source.name, row["period"], messages, retried)
+        if row["kind"] in REPORTS:
+            return report_letter(unpacked(self._report(row)["results"]), is_correction=row["kind"] == "correction")
+        if row["kind"] == "undelivered":
+            lost = filter(is_undelivered, self.history.deliveries(run=row["run"]))
+            entries = [(group_name(each["batch"]), each["recipient"], each["message"]) for each in lost]
+            return undelivered_letter(self.source.name, row["period"], entries)
+        run, schedule = self.history.run(row["run"]), self.settings.schedule
+        messages = troubles_of(run, None if row["batch"] == WHOLE else self._report(row))
+        is_open = bool(schedule) and row["trigger"] not in BY_HAND and run["status"] != "done"
+        retried = bool(is_open and schedule and schedule.retries and row["kind"] != "final")
+        facts = {
+            "retried": retried,
+            "final": is_open and not retried,
+            "incomplete": run["status"] in ("incomplete", "done"),
+        }
+        return failure_letter(self.source.name, row["period"], messages, **facts)
 
     def _files(self, row: Row, delivery: Delivery) -> dict[str, bytes]:
         """Only the very bytes that this run wrote for this group."""
-        if row["kind"] != "report" or not delivery.email:
+        if row["kind"] not in REPORTS or not delivery.email:
             return {}
         written, files = json.loads(self._report(row)["files"]), {}
         for form in delivery.email.attached(self.settings.output.formats):

@@ -12,17 +12,27 @@ from reportgen.plan.fingerprints import digest
 from reportgen.plan.planner import Group
 from reportgen.schedule.history import History, packed
 
+_INCIDENTAL = ("provenance", "changes", "incomplete", "shortages")
+
 
 def record(history: History, run: int, prepared: Prepared, report: Written, seconds: float) -> str:
     """Returns the run's status."""
-    planner, status = prepared.planner, "done" if not report.failures else "partial" if report.files else "failed"
+    planner, status = prepared.planner, "incomplete" if report.results.get("incomplete") else "done"
+    if report.failures:
+        status = "partial" if report.files else "failed"
     groups = {group.key: group for group in planner.groups}
+    built = [groups[each.key] for each in report.groups if each.files] if planner.batch else [planner.whole]
+    troubles = [
+        *map(str, report.failures),
+        *(f"{group.name}: There are no rows, unlike in earlier periods." for group, _ in planner.missing),
+        *(f"{group.name}: {text}".removeprefix(": ") for group in built for text in planner.incomplete(group)),
+    ]
     with history.transaction():
         for outcome in report.groups:
             results = json.loads(outcome.files["json"].read_bytes()) if outcome.files else None
             _add(history, run, prepared, groups[outcome.key], outcome, results)
         _add(history, run, prepared, planner.whole, report.outcome, report.results if report.files else None)
-        message = "\n".join(map(str, report.failures)) or None
+        message = "\n".join(troubles or report.results.get("shortages", []) * (status == "incomplete")) or None
         history.update(
             "runs", [run], status=status, seconds=seconds, message=message, fingerprints=_fingerprints(prepared, report)
         )
@@ -42,12 +52,11 @@ def _add(
         run=run,
         batch=group.key,
         results=results and packed(results),
-        digest=results
-        and digest({key: value for key, value in results.items() if key not in ("provenance", "changes")}),
+        digest=results and digest({key: value for key, value in results.items() if key not in _INCIDENTAL}),
         keynotes=results and json.dumps(keynotes(results)),
         files=json.dumps(files),
         addresses=json.dumps(prepared.planner.addresses(group)),
-        failures=json.dumps([problem.message for problem in outcome.failures]),
+        failures=json.dumps([*(problem.message for problem in outcome.failures), *prepared.planner.incomplete(group)]),
     )
 
 

@@ -3,17 +3,21 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from reportgen.problems import listed, quoted
-from reportgen.schedule.history import History, Row
+from reportgen.schedule.history import BY_HAND, History, Row
 from reportgen.spec.scheduling import Delivery, mailbox
 
 WHOLE = ""
 """The key of a single report, or of a batch's overview."""
+REPORTS = ("report", "correction")
+"""The kinds of delivery that carry a report. The others are `failure`, `final` and `undelivered`."""
+SERVER_ANSWERED = "the mail server answered"
+WITHDRAWN = "the spec no longer asks for it"
 # Those that have gone out, or may have.
 _GONE = ("sent", "sending", "uncertain")
 
@@ -64,59 +68,106 @@ def _own_routes(batch: str, column: str, cells: Sequence[str]) -> list[Route]:
     return [Route(batch, address) for address in lists[0].values()]
 
 
+def is_undelivered(delivery: Row) -> bool:
+    """Whether a report will not arrive unless someone acts."""
+    is_lost = delivery["status"] in ("held", "refused", "abandoned")
+    return is_lost and delivery["kind"] in REPORTS and delivery["message"] != WITHDRAWN
+
+
+def troubles_of(run: Row, report: Row | None) -> list[str]:
+    """The whole run's message may quote any group, so a group has only its own."""
+    if report is None or report["batch"] == WHOLE:
+        return (run["message"] or "").splitlines()
+    return json.loads(report["failures"])
+
+
 class Router:
-    def __init__(self, history: History, deliveries: Sequence[Delivery], run: Row, now: datetime) -> None:
+    def __init__(
+        self, history: History, deliveries: Sequence[Delivery], run: Row, now: datetime, counted: Collection[int]
+    ) -> None:
+        """`counted` are the runs whose notices of failure still stand."""
         self._history, self._deliveries, self._run, self._now = history, deliveries, run, now.isoformat()
         self._reports = {each["batch"]: each for each in history.reports(run["id"])}
         self._addresses = {batch: json.loads(each["addresses"]) for batch, each in self._reports.items()}
         self._verdicts: dict[tuple[int, str], bool] = {}
+        self._counted = counted
 
-    def _earlier(self, kind: str, target: str, route: Route) -> list[Row]:
-        return self._history.deliveries(batch=route.batch, target=target, recipient=route.recipient, kind=kind)
+    def _earlier(self, kinds: Collection[str], target: str, route: Route) -> list[Row]:
+        rows = self._history.deliveries(batch=route.batch, target=target, recipient=route.recipient)
+        return [each for each in rows if each["kind"] in kinds]
 
-    def _queue(self, kind: str, target: str, route: Route, status: str) -> None:
-        where = {
-            "run": self._run["id"],
-            "batch": route.batch,
-            "kind": kind,
-            "target": target,
-            "recipient": route.recipient,
-        }
-        self._history.add("deliveries", **where, status=status, queued=self._now, message=route.obstacle)
+    def _of_this_period(self, rows: Iterable[Row]) -> list[Row]:
+        return [each for each in rows if self._run["period"] and each["period"] == self._run["period"]]
 
-    def queue_failures(self) -> None:
-        """Once for each period. The whole run's message may quote any group, so a group hears only of its own."""
+    def _queue(self, kind: str, target: str, route: Route, status: str, reached: str | None = None) -> int:
+        where = {"run": self._run["id"], "batch": route.batch, "target": target, "recipient": route.recipient}
+        state = {"status": status, "queued": self._now, "message": route.obstacle, "reached": reached}
+        return self._history.add("deliveries", kind=kind, **where, **state)
+
+    def _listeners(self) -> Iterator[tuple[str, Route]]:
         for delivery in (each for each in self._deliveries if "failed" in each.when):
-            for route in dict.fromkeys(routes(delivery, self._addresses)):
-                own = (
-                    self._run["message"] if route.batch == WHOLE else json.loads(self._reports[route.batch]["failures"])
-                )
-                told = (each for each in self._earlier("failure", target_of(delivery), route) if self._run["period"])
-                if own and not route.obstacle and all(each["period"] != self._run["period"] for each in told):
-                    self._queue("failure", target_of(delivery), route, "pending")
+            for route in (each for each in dict.fromkeys(routes(delivery, self._addresses)) if not each.obstacle):
+                yield target_of(delivery), route
 
-    def queue_reports(self) -> None:
+    def queue_failures(self, is_last_retry: bool) -> None:
+        """Once for each period, and once more if the retries end without mending it."""
+        for target, route in self._listeners():
+            told = self._of_this_period(self._earlier(("failure", "final"), target, route))
+            kind = "final" if is_last_retry else "failure"
+            is_news = all(
+                each["run"] not in self._counted or (each["kind"], kind) == ("failure", "final") for each in told
+            )
+            if is_news and troubles_of(self._run, self._reports.get(route.batch)):
+                self._queue(kind, target, route, "pending")
+
+    def queue_undelivered(self) -> None:
+        for target, route in self._listeners():
+            if route.batch == WHOLE:
+                self._queue("undelivered", target, route, "pending")
+
+    def queue_reports(self, waits: bool, is_closing: bool) -> list[int]:
+        """If it `waits`, incomplete reports stay back. `is_closing` says that no better data are likely to come."""
+        queued = []
         for delivery in (each for each in self._deliveries if set(each.when) != {"failed"}):
-            target = target_of(delivery)
             for route in dict.fromkeys(routes(delivery, self._addresses)):
-                report, earlier = self._reports.get(route.batch), self._earlier("report", target, route)
-                if not report or not report["keynotes"] or any(self._is_repeat(each, report) for each in earlier):
-                    continue
-                last = next((each["run"] for each in reversed(earlier) if each["status"] in _GONE), None)
-                if not self._is_wanted(delivery, report, last):
-                    self._queue("report", target, route, "unneeded")
-                    continue
-                older = (each for each in earlier if (each["period_start"] or "") <= (self._run["period_start"] or ""))
-                self._history.update(
-                    "deliveries", [each["id"] for each in older if each["status"] == "pending"], status="superseded"
-                )
-                self._queue("report", target, route, "held" if route.obstacle else "pending")
+                if (report := self._reports.get(route.batch)) and report["keynotes"]:
+                    queued += self._queue_report(delivery, route, report, waits, is_closing)
+        return queued
 
-    def _is_repeat(self, earlier: Row, report: Row) -> bool:
-        """By hand, a period is sent again if its results differ; by the schedule, never."""
-        if not self._run["period"] or earlier["period"] != self._run["period"] or earlier["status"] not in _GONE:
-            return False
-        return self._run["trigger"] != "manual" or earlier["digest"] == report["digest"]
+    def _queue_report(self, delivery: Delivery, route: Route, report: Row, waits: bool, is_closing: bool) -> list[int]:
+        target, start = target_of(delivery), self._run["period_start"] or ""
+        older = [each for each in self._earlier(REPORTS, target, route) if (each["period_start"] or "") <= start]
+        own, gone = self._of_this_period(older), [each for each in older if each["status"] in _GONE]
+        is_incomplete, sent = json.loads(report["keynotes"]).get("incomplete"), self._of_this_period(gone)
+        is_by_hand = self._run["trigger"] in BY_HAND
+        if sent:
+            is_ready = is_by_hand or ((is_closing or not is_incomplete) and self._is_mended(sent[-1], report))
+            if sent[-1]["digest"] == report["digest"] or not is_ready:
+                return []
+        last = max(gone, key=lambda each: (each["period_start"] or "", each["id"]), default=None)
+        if not sent and is_incomplete and waits:
+            status = "waiting"
+        elif sent or self._is_wanted(delivery, report, last["run"] if last else None):
+            status = "held" if route.obstacle else "pending"
+        else:
+            status = "unneeded"
+        if own and not is_by_hand and (own[-1]["status"] == status != "pending" or _was_refused(own[-1])):
+            return []
+        # A newer report replaces one that could not be sent, but not a correction, nor one that has only just come.
+        stuck = (each for each in older if each["kind"] == "report" and each["attempts"])
+        replaced = [each for each in stuck if each["status"] == "pending" == status]
+        replaced += [each for each in own if each["status"] in ("pending", "waiting")]
+        self._history.update("deliveries", [each["id"] for each in replaced], status="superseded")
+        reached = own[-1]["reached"] if own and own[-1]["digest"] == report["digest"] else None
+        return [self._queue("correction" if sent else "report", target, route, status, reached)]
+
+    def _is_mended(self, sent: Row, report: Row) -> bool:
+        """Results that merely differ, after an edit or a small revision, are no reason to write to anyone again."""
+        then = self._history.run(sent["run"])
+        if then["trigger"] in BY_HAND or then["id"] not in self._counted or self._run["trigger"] == "addition":
+            return True
+        pairs = (None, None), (self._history.report(then["id"], report["batch"]), report)
+        return any(len(troubles_of(self._run, new)) < len(troubles_of(then, old)) for old, new in pairs)
 
     def _is_wanted(self, delivery: Delivery, report: Row, last: int | None) -> bool:
         if "always" in delivery.when or ("problem" in delivery.when and _has_problem(json.loads(report["keynotes"]))):
@@ -143,6 +194,13 @@ class Router:
         )
 
 
+def _was_refused(delivery: Row) -> bool:
+    """By the server, which would only do so again."""
+    return delivery["status"] == "refused" and delivery["message"].startswith(SERVER_ANSWERED)
+
+
 def _has_problem(results: Mapping[str, Any]) -> bool:
+    if results.get("incomplete"):
+        return True
     own = (each["status"] != "ok" or each["verdict"] == "problem" for each in results["analyses"].values())
     return any(own) or any(each["verdict"] in ("problem", "undefined", "failed") for each in results.get("reports", ()))

@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from reportgen.period import Period
 from reportgen.problems import InputError, Problem, quoted
 from reportgen.schedule.timetable import Timetable
-from reportgen.spec.finding import find_sources
+from reportgen.spec.finding import clashes, find_sources, located
 from reportgen.spec.model import Settings
 from reportgen.spec.scheduling import Schedule
 from reportgen.spec.source import Source
@@ -25,10 +26,17 @@ class Scheduled:
     source: Source
     settings: Settings
     schedule: Schedule
+    faults: tuple[Problem, ...] = ()
+    """Why the spec cannot be read. The settings then hold just enough to tell someone so when a period is due."""
 
     @property
     def timetable(self) -> Timetable:
         return Timetable(self.schedule)
+
+    def deadline(self, period: Period) -> datetime | None:
+        """Until when incomplete data are waited for."""
+        due = self.timetable.due(period)
+        return due and due + self.schedule.patience
 
     def moment(self, now: datetime | None) -> datetime:
         """A time without an offset is in the spec's zone."""
@@ -43,21 +51,30 @@ def needed_variables(settings: Settings) -> list[str]:
     return list(dict.fromkeys(name for text in texts for name in VARIABLE.findall(text)))
 
 
+def settings_of(source: Source) -> tuple[Settings | None, list[Problem]]:
+    """None unless it has a schedule. Without its deliveries, a tick would take what is queued for no longer wanted."""
+    settings, faults = validate(Settings, source.content, source, ())
+    is_usable = settings and settings.schedule and (settings.deliver or not source.content.get("deliver"))
+    return settings if is_usable else None, faults
+
+
 def find_scheduled(specs: Sequence[Path], problems: list[Problem]) -> list[Scheduled]:
     """In a folder, specs without a schedule are passed over."""
     found, named = [], {spec.resolve() for spec in specs}
     for source in find_sources(specs, problems):
-        settings, faults = validate(Settings, source.content, source, ())
-        # Without its deliveries, a tick would take what is still queued for no longer wanted.
-        if settings and settings.schedule and (settings.deliver or not source.content.get("deliver")):
+        settings, faults = settings_of(source)
+        if settings and settings.schedule:
             found.append(Scheduled(source, settings, settings.schedule))
         elif faults:
             problems += faults
         elif source.path and source.path.resolve() in named:
             problems.append(source.problem((), "The spec has no schedule.", 'Add `schedule: {cron: "0 7 * * MON"}`.'))
-    if not found:
-        raise InputError(*problems or [Problem("None of these specs has a schedule.", "Add `schedule:` to one.")])
-    return found
+    if not found and not problems:
+        problems.append(Problem("None of these specs has a schedule.", "Add `schedule:` to one."))
+    # Which of two would keep its files depends on their order, so neither runs.
+    outputs = [(each.source, located(each.source.folder, each.settings.output.dir)) for each in found]
+    clashing = clashes(outputs[::-1]) | clashes(outputs)
+    return [replace(each, faults=(fault,)) if (fault := clashing.get(each.source.path)) else each for each in found]
 
 
 def parse_time(text: str | None) -> datetime | None:

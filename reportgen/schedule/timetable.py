@@ -29,12 +29,18 @@ class Timetable:
         self._cron, self._unit, self.zone = schedule.cron, schedule.unit, ZoneInfo(schedule.timezone)
 
     def _slot(self, period: Period) -> Slot | None:
-        eve = datetime.combine(period.end, time()) - timedelta(seconds=1)
-        # From wall-clock time, since in some zones a midnight is skipped or comes twice.
-        due = next(
-            (each for each in CronSim(self._cron, eve.replace(tzinfo=self.zone)) if each.date() >= period.end), None
-        )
-        return Slot(period, due.astimezone(UTC)) if due and due.date() < period.shifted(1).end else None
+        # On a clock without a zone, since with one, a time that the clocks skip may be passed over.
+        due = next(CronSim(self._cron, datetime.combine(period.end, time()) - timedelta(seconds=1)), None)
+        if not due or due.date() >= period.shifted(1).end:
+            return None
+        while (instant := due.replace(tzinfo=self.zone).astimezone(UTC)).astimezone(self.zone).replace(
+            tzinfo=None
+        ) != due:
+            due += timedelta(minutes=1)
+        return Slot(period, instant)
+
+    def due(self, period: Period) -> datetime | None:
+        return slot.due if period.unit == self._unit and (slot := self._slot(period)) else None
 
     def _slots(self, now: datetime, direction: int) -> Iterator[Slot]:
         today = now.astimezone(self.zone).date()

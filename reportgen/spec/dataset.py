@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from reportgen.spec.fields import (
     Distinct,
+    Duration,
     Line,
     Many,
     Name,
@@ -83,13 +84,6 @@ class Stack(Options):
     """What to call the column of their values."""
 
 
-def _seconds(value: Any) -> float:
-    match = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(h|hours?|d|days?|w|weeks?)?", str(value).strip().lower())
-    if not match:
-        raise ValueError("must be a length of time, such as 36h, 7d or 2 weeks")
-    return float(match[1]) * 3600 * {"h": 1, "d": 24, "w": 168}[(match[2] or "d")[0]]
-
-
 def _share(value: Any) -> Any:
     return float(value[:-1]) / 100 if isinstance(value, str) and re.fullmatch(r"[0-9]+(\.[0-9]+)? ?%", value) else value
 
@@ -97,7 +91,7 @@ def _share(value: Any) -> Any:
 class Expect(Options):
     min_rows: Annotated[int, Field(ge=0)] = 0
     """The fewest rows to accept."""
-    max_age: Annotated[float, BeforeValidator(_seconds, str)] | None = None
+    max_age: Duration | None = None
     """Such as `36h`, `7d` or `2 weeks`: how far the newest `time` may lie before the period's end, or now."""
     max_missing: Annotated[float, Field(ge=0, le=1), BeforeValidator(_share, str)] | None = None
     """The largest share of any used column that may be missing."""
@@ -119,7 +113,7 @@ class Dataset(Options):
     stack: Stack | None = None
     """Turns wide into long."""
     expect: Expect = Field(default_factory=Expect)
-    """Stops the run if the rows that are kept fall short."""
+    """Stops the report if its rows fall short. In a batch, each group is held to it."""
     delimiter: Annotated[str, AfterValidator(_delimiter)] | None = None
     """One character, `tab`, or a space for aligned text. Detected if left out."""
     decimal: Literal[".", ","] | None = None

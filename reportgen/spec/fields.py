@@ -1,5 +1,6 @@
 """The building blocks of every option model."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,6 +64,14 @@ def _path(value: Any) -> Any:
     return str(value).replace("\\", "/") if isinstance(value, str | Path) else value
 
 
+def _seconds(value: Any) -> float:
+    match = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) ?(h|hours?|d|days?|w|weeks?)?", str(value).strip().lower())
+    if not match:
+        raise ValueError("must be a length of time, such as 36h, 7d or 2 weeks")
+    return float(match[1]) * 3600 * {"h": 1, "d": 24, "w": 168}[(match[2] or "d")[0]]
+
+
+Duration = Annotated[float, BeforeValidator(_seconds, str)]
 RelativePath = Annotated[str, BeforeValidator(_path), Field(min_length=1)]
 Sql = Annotated[str, Field(min_length=1)]
 Param = Annotated[

@@ -16,16 +16,19 @@ from reportgen.spec.source import Source, read_source
 SpecLike = str | os.PathLike[str] | Mapping[str, Any]
 
 
+def spec_paths(place: Path) -> list[Path]:
+    if not place.is_dir():
+        return [place]
+    return sorted(path for path in place.glob("[!._]*") if path.suffix.lower() in (".yaml", ".yml"))
+
+
 def find_sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Source]:
     sources, paths, named = [], dict[Path, Path](), set()
     for spec in specs:
         if isinstance(spec, Mapping):
             sources.append(extended(Source(spec)))
             continue
-        found = [place := Path(spec)]
-        if place.is_dir():
-            found = sorted(path for path in place.glob("[!._]*") if path.suffix.lower() in (".yaml", ".yml"))
-        if not found:
+        if not (found := spec_paths(place := Path(spec))):
             problems.append(Problem("This folder holds no specs.", "A spec's name ends in .yaml.", str(place)))
         paths |= {path.resolve(): path for path in found}
         named.add(place.resolve())
@@ -40,6 +43,18 @@ def find_sources(specs: Sequence[SpecLike], problems: list[Problem]) -> list[Sou
     return [
         each for each in sources if not (each.path and each.path.resolve() in bases) or whole <= each.content.keys()
     ]
+
+
+def clashes(outputs: Sequence[tuple[Source, Path]]) -> dict[Path | None, Problem]:
+    """Of specs with their output folders: by its path, each whose files would be those of an earlier one."""
+    firsts: dict[str, Source] = {}
+    return {
+        source.path: Problem(
+            f"Its report would overwrite that of {first.path}.", "Rename one of the specs.", str(source.path)
+        )
+        for source, folder in outputs
+        if (first := firsts.setdefault(str((folder / source.name).resolve()).casefold(), source)) is not source
+    }
 
 
 def located(folder: Path, written: str) -> Path:

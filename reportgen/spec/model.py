@@ -1,6 +1,7 @@
 """A whole spec, and its top level."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -8,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from reportgen.period import SQL_NAMES
+from reportgen.problems import quoted, suggestion
 from reportgen.spec.analysis import AddressColumns, Analysis
 from reportgen.spec.dataset import Dataset
 from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Param, RelativePath, Seed
@@ -98,6 +100,7 @@ class Settings(Options):
         for conflict in self.batch.conflicts() if self.batch else ():
             yield Objection(("batch", *conflict.keys), conflict.message, conflict.remedy)
         yield from self._delivery_conflicts()
+        yield from self._misspelt_params()
         if self.timezone not in (None, self.zone):
             message = f"The schedule's periods are in the time zone {self.zone}."
             yield Objection(("timezone",), message, "Move `timezone` into the `schedule`.")
@@ -114,6 +117,19 @@ class Settings(Options):
         texts["output", "theme", "footer"] = self.output.theme.footer
         for keys, text in texts.items():
             yield from (Objection(keys, *mistake) for mistake in placeholder_mistakes(text, known))
+
+    def _misspelt_params(self) -> Iterator[Objection]:
+        """The default would take its place, and with it perhaps another report's rows."""
+        entries = self.batch.each if self.batch else {}
+        texts = (
+            repr((self.title, self.subtitle, self.author, self.output, self.datasets, self.analyses)) if entries else ""
+        )
+        used = {*self.params, *re.findall(r"(?:\$|params\W{1,3})(\w+)", texts)}
+        for report, entry in entries.items():
+            unset = sorted(self.params.keys() - set(entry or ()))
+            for name in (name for name in entry or () if unset and name not in used):
+                remedy = f"{suggestion(name, unset)} Otherwise declare it under `params`."
+                yield Objection(("batch", "each", report, name), f"Nothing uses the parameter {quoted(name)}.", remedy)
 
     def _delivery_conflicts(self) -> Iterator[Objection]:
         for index, each in enumerate(self.deliver):

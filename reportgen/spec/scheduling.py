@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from reportgen.period import Unit
 from reportgen.problems import nearest, quoted
-from reportgen.spec.fields import Distinct, Format, Line, Many, Name, Objection, Options
+from reportgen.spec.fields import Distinct, Duration, Format, Line, Many, Name, Objection, Options
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
@@ -25,7 +25,7 @@ _SHORTHANDS = {
     "@annually": "0 0 1 1 *",
 }
 _FEWEST_DAYS: dict[Unit, int] = {"year": 360, "quarter": 84, "month": 27, "week": 7, "day": 0}
-_ADDRESS = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+(?:\.[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+)*@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*"
+_ADDRESS = r"[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+(?:\.[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+)*@[^\s@<>,;\"]+"
 _MAILBOX = re.compile(rf'(?:"?([^"<>@]*?)"? ?<({_ADDRESS})>|({_ADDRESS}))')
 _A_MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -35,7 +35,20 @@ Condition = Literal["always", "changed", "problem", "failed"]
 def mailbox(text: str) -> tuple[str, str] | None:
     """The name, which may be empty, and the address."""
     match = _MAILBOX.fullmatch(text.strip()) if len(text) < 400 and "=?" not in text else None
-    return (match[1] or "", match[2] or match[3]) if match else None
+    return (match[1] or "", match[2] or match[3]) if match and in_ascii(match[2] or match[3]) else None
+
+
+def in_ascii(address: str) -> str | None:
+    """As a mail server takes it. Python's own codec would send straße.de's mail to strasse.de."""
+    name, _, domain = address.rpartition("@")
+    if domain.isascii():
+        return address if re.fullmatch(r"[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", domain) else None
+    import idna
+
+    try:
+        return f"{name}@{idna.encode(domain, uts46=True).decode()}"
+    except UnicodeError:
+        return None
 
 
 def _mailbox(text: str) -> str:
@@ -82,6 +95,15 @@ class Schedule(Options):
     """How many missed periods are built besides the latest."""
     retries: Annotated[int, Field(ge=0, le=20)] = 8
     """How often a failed period is tried again, at doubling intervals from 15 minutes."""
+    wait: Duration | None = None
+    """Such as `2h`: how long after its time a report waits for incomplete data. Left out, a day, or 6 hours for a
+    daily one."""
+
+    @property
+    def patience(self) -> timedelta:
+        return (
+            timedelta(seconds=self.wait) if self.wait is not None else timedelta(hours=6 if self.unit == "day" else 24)
+        )
 
     @property
     def unit(self) -> Unit:
@@ -131,7 +153,7 @@ class Delivery(Options):
     notify: Name | None = None
     """An Apprise URL for chat or a webhook, best given as `${VARIABLE}`. Needs the `notify` extra."""
     when: Annotated[Distinct[Condition], Field(min_length=1)] = ("always",)
-    """Any one of these is enough. `failed` tells of a period or report that could not be built."""
+    """Any one of these is enough. `failed` tells of whatever could not be built, completed or delivered."""
 
     def conflicts(self) -> Iterator[Objection]:
         if bool(self.email) == bool(self.notify):

@@ -65,7 +65,7 @@ def relative_path(path: Path, start: Path) -> str:
 
 def read_source(path: Path) -> Source:
     """Every scalar stays text, so that the schema and not YAML decides what `NO` or `010` is."""
-    root = _compose(text := _read_text(path), str(path))
+    root = _compose(text := read_text(path), str(path))
     if not isinstance(root, yaml.MappingNode):
         remedy = "A spec has the keys `datasets:` and `analyses:`, each at the start of a line."
         raise InputError(Problem("This is not a report spec." if root else "The spec is empty.", remedy, str(path), 1))
@@ -74,7 +74,7 @@ def read_source(path: Path) -> Source:
     return Source(content, path, {keys: (str(path), line) for keys, line in walk.lines.items()}, tuple(walk.problems))
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)

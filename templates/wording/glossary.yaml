@@ -9,6 +9,7 @@ methods: Methods
 software: Software
 checks: Checks
 parameters: Parameters
+incomplete_period: "{period} (incomplete)"
 data_doubts: Check the data first
 more_doubts: "The results file lists {count} more."
 logo: Logo

@@ -38,10 +38,10 @@ def test_correlations_are_compared_on_fishers_scale(tmp_path, rng):
     assert (test["statistic"], test["p"]) == pytest.approx((q, stats.chi2.sf(q, 2)), rel=1e-4)
 
 
-def test_the_exception_is_named_and_an_unsound_estimate_is_not(tmp_path, rng):
+def test_the_exception_is_named_and_an_unsound_estimate_is_said_to_be_left_out(tmp_path, rng):
     slopes = {f"s{number}": 1 for number in range(12)} | {"odd": 2, "curved": 1}
     found = overview(tmp_path, rng, slopes, spoil="curved")[0].results["comparisons"]["m/coefficient/x"]
-    assert found["headline"].endswith("; odd stands out.")
+    assert found["headline"].endswith("(odd) without the unreliable estimate of curved; odd stands out.")
     assert "found a problem: curved" in found["checks"][0]["message"]
 
 

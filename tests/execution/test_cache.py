@@ -82,7 +82,7 @@ def test_damaged_entries_and_lost_files_are_made_again(sites, run, files, tmp_pa
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
     run(sites(["west"]))
     before = files(tmp_path / "reports")
-    (tmp_path / "reports" / "sales" / "west.html").write_text("edited")
+    (tmp_path / "reports" / "sales" / "west.html").write_bytes(before["sales/west.html"][:2000])
     assert run(sites(["west"])) == ([], [])
     assert files(tmp_path / "reports") == before
     for number, entry in enumerate((tmp_path / ".reportgen" / "cache").glob("[!.]*")):
@@ -90,6 +90,16 @@ def test_damaged_entries_and_lost_files_are_made_again(sites, run, files, tmp_pa
         entry.write_bytes(content[: len(content) // 2] if number % 2 else content[:-9] + b"\0" + content[-8:])
     assert run(sites(["west"])) == (["west"], [("west", "all"), ("west", "model")])
     assert files(tmp_path / "reports") == before
+
+
+@pytest.mark.parametrize("library", ["python-docx", "xlsxwriter", "babel"])
+def test_a_new_version_of_a_library_that_writes_files_rebuilds_them(sites, cli, injected, library):
+    upgraded = injected(
+        "from importlib import metadata\nversion = metadata.version\n"
+        f"metadata.version = lambda name: '99' if name == {library!r} else version(name)"
+    )
+    assert cli("run", sites(["west"]), "--format", "json").returncode == 0
+    assert "a library changed" in cli("plan", "sales.yaml", "--format", "json", **upgraded).stdout
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(sites, run, tmp_path):

@@ -126,6 +126,23 @@ def test_dask_builds_the_same_bytes_without_the_files_and_outlives_a_worker(
     assert files(tmp_path / "remote") == files(tmp_path / "local")
 
 
+def test_on_dask_a_group_that_kills_workers_fails_no_other(sites, start, cli, injected, tmp_path):
+    sites(["a", "b", "c", "d"])
+    fatal = injected(
+        "import os, time\n"
+        "from reportgen.execution import building\nbuild = building.build\n"
+        "building.build = lambda j, _: os._exit(time.sleep(1) or 9) if ': a' in j.plan.heading.group else build(j)"
+    )
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    strict = {"DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0"}
+    address = wait_for(start("dask", "scheduler", "--port", 0, *local, **strict), r"Scheduler at: +(tcp:\S+)")[1]
+    wait_for(start("dask", "worker", address, "--nthreads", 1, *local, **fatal), "Registered to")
+    done = cli(*RUN, "--dask", address)
+    assert "a: The report was not built: its worker died" in done.stderr
+    entries = json.loads((tmp_path / "reports" / "sales.json").read_bytes())["reports"]
+    assert [entry["status"] for entry in entries] == ["failed", "ok", "ok", "ok"]
+
+
 def test_a_dask_worker_with_another_version_is_refused(sites, cluster, cli, injected, tmp_path):
     sites()
     address, add_worker = cluster

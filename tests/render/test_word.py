@@ -150,6 +150,11 @@ def test_libreoffice_lays_out_the_themed_example(tmp_path):
     report = reportgen.run(CONFIGS / "branded.yaml", out=tmp_path, formats="docx", cache=False)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "pdf", report.files["docx"]]
+    # Calc alone also brings `soffice`, which then converts no text document and still exits with 0.
+    (tmp_path / "probe.txt").write_text("probe")
+    subprocess.run([*command[:-1], "probe.txt"], cwd=tmp_path, capture_output=True)
+    if not (tmp_path / "probe.pdf").exists():
+        pytest.skip("needs LibreOffice Writer")
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     pages = [" ".join(page.extract_text().split()) for page in PdfReader(tmp_path / "branded.pdf").pages]
     assert all("For internal use" in page for page in pages)

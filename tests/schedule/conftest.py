@@ -59,6 +59,10 @@ class MailServer:
         )
         return self.reply() or "250 OK"
 
+    def briefly(self, name):
+        """Subjects, without the checks' verdict, which is beside the point of most tests."""
+        return [each.replace(" (a check found a problem)", "") for each in self.subjects(f"{name}@example.org")]
+
     def subjects(self, address):
         return [message["Subject"] for recipients, message in self.received if address in recipients]
 
@@ -97,13 +101,14 @@ class Shop:
         sites=("north", "south"),
         slope=lambda site, day: 2,
         manager="{}@example.org".format,
+        stalled=None,
     ):
-        """A site's rows for a day are the same whatever else the file holds."""
+        """A site's rows for a day are the same whatever else the file holds. `stalled` has sites' first missing day."""
         with (self.folder / "rows.csv").open("w", newline="", encoding="utf-8") as file:
             rows, day = csv.writer(file), date.fromisoformat(since)
             rows.writerow(["day", "site", "manager", "x", "y"])
             while day < date.fromisoformat(str(until)):
-                for site in sites:
+                for site in (site for site in sites if str(day) < (stalled or {}).get(site, "9")):
                     x, noise = np.random.default_rng([day.toordinal(), *site.encode()]).normal(size=(2, 6))
                     rows.writerows(
                         [day, site, manager(site), *row] for row in np.c_[x, slope(site, day) * x + noise].round(3)

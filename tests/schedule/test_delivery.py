@@ -62,7 +62,10 @@ def test_a_missing_or_conflicting_address_holds_back_only_that_mail(shop, mail_s
     assert [recipients for recipients, _ in server.received] == [
         ["boss@example.org"],
         ["S@example.org", "t@example.org"],
+        ["analyst@example.org"],
     ]
+    assert server.subjects("analyst@example.org") == ["Not delivered: sales · 2026-W01"]
+    assert says in server.received[-1][1].get_body("plain").get_content()
 
 
 def test_a_groups_name_stays_text_in_headers_and_body(shop, mail_server):

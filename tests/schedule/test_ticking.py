@@ -63,7 +63,7 @@ def test_the_history_outlives_the_cache_and_is_never_overwritten(silent):
     shutil.rmtree(silent.folder / ".reportgen" / "cache")
     assert silent.tick(MONDAY) == (0, "")
     with sqlite3.connect(file := silent.folder / ".reportgen" / "history.sqlite") as connection:
-        assert connection.execute("PRAGMA user_version").fetchone() == (1,)
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
         connection.execute("PRAGMA user_version = 99")
     assert "newer reportgen" in silent.tick(MONDAY)[1]
     file.write_bytes(b"not a database, but somebody's" * 9)

@@ -69,3 +69,11 @@ def test_every_day_of_a_year_gets_one_run_after_its_end(cron, zone):
 )
 def test_a_run_reports_on_the_last_whole_period(schedule, expected):
     assert coming("2026-04-07T12:00Z", 2, **schedule) == expected
+
+
+@pytest.mark.parametrize("cron", ["*/30 2 * * *", "0,30 2 * * *", "* 2 * * *", "30 2 * * *"])
+def test_an_hour_that_the_clocks_skip_loses_no_period(cron):
+    timetable = Timetable(Schedule(cron=cron, timezone="Europe/Berlin"))
+    slots = list(islice(timetable.coming(datetime(2026, 3, 27, 12, tzinfo=UTC)), 3))
+    assert [slot.period.name for slot in slots] == ["2026-03-27", "2026-03-28", "2026-03-29"]
+    assert slots[1].due == datetime(2026, 3, 29, 1, tzinfo=UTC)

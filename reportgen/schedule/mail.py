@@ -1,36 +1,30 @@
-"""Hands a letter to a mail server or to Apprise. No error that leaves this module holds a secret."""
+"""Hands a letter to a mail server. No error that leaves this module holds a secret."""
 
+import base64
 import contextlib
 import ipaddress
-import logging
 import mimetypes
 import os
 import re
 import smtplib
-import socket
 import ssl
 from collections.abc import Callable, Mapping, Sequence
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
-from typing import Literal, Self
+from typing import Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from reportgen.schedule.letters import Letter
-from reportgen.schedule.scheduled import SMTP_VARIABLE, filled_from_environment
-from reportgen.spec.scheduling import mailbox
+from reportgen.schedule.letters import Letter, Undelivered
+from reportgen.schedule.routing import SERVER_ANSWERED
+from reportgen.schedule.scheduled import SMTP_VARIABLE
+from reportgen.spec.scheduling import in_ascii, mailbox
 
 _TIMEOUT = 60
+# RFC 5321, 4.5.3.2.6: a server may check a message for this long before it answers.
+_FINAL_TIMEOUT = 600
 _PORTS = {"smtp": 587, "smtps": 465}
-
-
-class Undelivered(Exception):
-    """`pending` is tried again; `refused` would only be refused again; `uncertain` may have arrived."""
-
-    def __init__(self, reason: str, status: Literal["pending", "refused", "uncertain"] = "pending") -> None:
-        super().__init__(reason)
-        self.status = status
 
 
 def _inert(text: str) -> str:
@@ -38,14 +32,18 @@ def _inert(text: str) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", text).replace("=?", "= ?").strip()
 
 
+def _address(written: str) -> str:
+    return in_ascii((mailbox(written) or ("", ""))[1]) or ""
+
+
 def compose_mail(
     letter: Letter, sender: str, recipients: Sequence[str], files: Mapping[str, bytes], identity: str
 ) -> bytes:
-    name, address = mailbox(sender) or ("", "")
+    name, address = (mailbox(sender) or ("", ""))[0], _address(sender)
     message = EmailMessage(SMTP.clone(cte_type="7bit"))
     message["From"], message["To"] = (
         Address(_inert(name), addr_spec=address),
-        [Address(addr_spec=each) for each in recipients],
+        [Address(addr_spec=_address(each)) for each in recipients],
     )
     message["Subject"], message["Date"] = _inert(letter.subject)[:300], formatdate(usegmt=True)
     message["Message-ID"], message["Auto-Submitted"] = f"<{identity}@{address.partition('@')[2]}>", "auto-generated"
@@ -62,6 +60,24 @@ def _is_this_machine(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def _require(reply: tuple[int, bytes], wanted: int) -> None:
+    if reply[0] != wanted:
+        raise smtplib.SMTPResponseException(*reply)
+
+
+def _log_in(server: smtplib.SMTP, user: str, password: str) -> None:
+    """smtplib can send only ASCII, where RFC 4616 asks for UTF-8."""
+    if (user + password).isascii():
+        server.login(user, password)
+        return
+    is_plain = "PLAIN" in server.esmtp_features.get("auth", "").upper().split()
+    reply = server.docmd("AUTH", "PLAIN" if is_plain else "LOGIN")
+    for answer in [f"\0{user}\0{password}"] if is_plain else [user, password]:
+        _require(reply, 334)
+        reply = server.docmd(base64.b64encode(answer.encode(errors="surrogateescape")).decode())
+    _require(reply, 235)
 
 
 class Mailer:
@@ -104,11 +120,11 @@ class Mailer:
                 f"${SMTP_VARIABLE} is not a URL like smtp://user:password@host:587, with / ? # percent-encoded"
             ) from None
         user, password, context = unquote(url.username or ""), unquote(url.password or ""), ssl.create_default_context()
-        self._secrets, name = [url.password or "", password], socket.gethostname()
+        self._secrets = [url.password or "", password]
         if url.scheme == "smtps":
-            self._server = smtplib.SMTP_SSL(host, port, name, timeout=_TIMEOUT, context=context)
+            self._server = smtplib.SMTP_SSL(host, port, timeout=_TIMEOUT, context=context)
         else:
-            self._server = smtplib.SMTP(host, port, name, _TIMEOUT)
+            self._server = smtplib.SMTP(host, port, timeout=_TIMEOUT)
         self._server.ehlo_or_helo_if_needed()
         if url.scheme == "smtp" and self._server.has_extn("starttls"):
             self._server.starttls(context=context)
@@ -120,7 +136,7 @@ class Mailer:
                 "the mail server offers no STARTTLS. To send in clear all the same, add ?tls=optional to its URL"
             )
         if user:
-            self._server.login(user, password)
+            _log_in(self._server, user, password)
         return self._server
 
     def _connected(self) -> smtplib.SMTP:
@@ -133,6 +149,9 @@ class Mailer:
                 self._hang_up()
         raise Undelivered(self._obstacle)
 
+    def _refusal(self, error: smtplib.SMTPResponseException) -> Undelivered:
+        return Undelivered(f"{SERVER_ANSWERED} {self._told(error)}", "refused" if error.smtp_code >= 500 else "pending")
+
     def send(
         self, sender: str, recipients: Sequence[str], content: bytes, about_to: Callable[[list[str]], None]
     ) -> dict[str, Undelivered]:
@@ -140,56 +159,33 @@ class Mailer:
         failed, accepted, is_out = {}, list[str](), False
         try:
             server = self._connected()
-            if (reply := server.mail((mailbox(sender) or ("", ""))[1]))[0] != 250:
-                raise smtplib.SMTPResponseException(*reply)
+            _require(server.mail(_address(sender)), 250)
             for recipient in recipients:
-                if (reply := server.rcpt(recipient))[0] in (250, 251):
+                if (reply := server.rcpt(_address(recipient)))[0] in (250, 251):
                     accepted.append(recipient)
                 else:
-                    reason = f"the mail server answered {self._told(smtplib.SMTPResponseException(*reply))}"
-                    failed[recipient] = Undelivered(reason, "refused" if reply[0] in (550, 551, 553) else "pending")
+                    failed[recipient] = self._refusal(smtplib.SMTPResponseException(*reply))
             if not accepted:
                 server.rset()
                 return failed
+            _require(server.docmd("DATA"), 354)
+            assert server.sock is not None
+            server.sock.settimeout(_FINAL_TIMEOUT)
+            # A server drops a message that lacks its closing dot, so until then it is safe to start again.
+            server.send(re.sub(rb"(?m)^\.", b"..", content.removesuffix(b"\r\n") + b"\r\n"))
             about_to(accepted)
+            server.send(b".\r\n")
             is_out = True
-            if (reply := server.data(content))[0] != 250:
-                raise smtplib.SMTPResponseException(*reply)
+            _require(server.getreply(), 250)
+            server.sock.settimeout(_TIMEOUT)
             return failed
         except Undelivered as error:
             trouble = error
         except smtplib.SMTPResponseException as error:
-            trouble = Undelivered(
-                f"the mail server answered {self._told(error)}",
-                "refused" if is_out and error.smtp_code >= 500 else "pending",
-            )
+            trouble = self._refusal(error)
         except OSError as error:
             trouble = Undelivered(
                 f"the connection to the mail server broke: {self._told(error)}", "uncertain" if is_out else "pending"
             )
         self._hang_up()
         return dict.fromkeys(recipients, trouble) | failed
-
-
-def notify(url: str, letter: Letter, about_to: Callable[[], None]) -> None:
-    try:
-        import apprise
-
-        service = apprise.Apprise()
-        # Its log may quote the URL.
-        logging.getLogger("apprise").disabled = True
-        if not service.add(filled_from_environment(url)):
-            raise Undelivered("this is not a URL that Apprise knows")
-    except ImportError:
-        raise Undelivered("`notify` needs an extra: pip install 'reportgen[notify]'") from None
-    except KeyError as error:
-        raise Undelivered(f"the environment variable {error.args[0]} is not set") from None
-    # A name such as @everyone in the data must not summon anyone.
-    title, body = (
-        text.replace("@", "@\u200b").replace("<!", "<\u200b!")
-        for text in (letter.subject, letter.text.partition("\n\n")[2])
-    )
-    about_to()
-    kind = apprise.NotifyType.FAILURE if letter.is_failure else apprise.NotifyType.INFO
-    if not service.notify(body or title, title, kind, body_format=apprise.NotifyFormat.TEXT):
-        raise Undelivered("the service could not be reached, or did not accept the message")
