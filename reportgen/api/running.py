@@ -15,7 +15,7 @@ from reportgen.execution.preparation import Request, parse_formats, parse_period
 from reportgen.execution.reporting import make_reports
 from reportgen.execution.workers import Workers
 from reportgen.problems import InputError, Problem, quoted, suggestion
-from reportgen.schedule.ticking import earlier_reports, finish_by_hand, require_deliveries
+from reportgen.schedule.by_hand import earlier_reports, finish_by_hand, require_deliveries
 from reportgen.spec.finding import SpecLike
 from reportgen.spec.model import Spec
 

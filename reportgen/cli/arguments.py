@@ -34,7 +34,7 @@ class Arguments:
         params = dict(_assignments("--set", self.settings))
         request = Request(self.out, parse_formats(self.formats), params, only, {}, not self.no_cache)
         if self.period is not None:
-            from reportgen.schedule.ticking import earlier_reports
+            from reportgen.schedule.by_hand import earlier_reports
 
             request = replace(request, period=parse_period(self.period), earlier=earlier_reports)
         return request

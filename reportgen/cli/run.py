@@ -24,7 +24,7 @@ def run_specs(
 
         everything = arguments.prepared()
         if deliver:
-            from reportgen.schedule.ticking import require_deliveries
+            from reportgen.schedule.by_hand import require_deliveries
 
             require_deliveries(everything)
         executor: Executor = stack.enter_context(Cluster(dask)) if dask else workers
@@ -49,7 +49,7 @@ def run_specs(
             webbrowser.open(report.files.get("html", next(iter(report.files.values()))).absolute().as_uri())
     if deliver or arguments.period:
         from reportgen.cli.schedule import tell
-        from reportgen.schedule.ticking import finish_by_hand
+        from reportgen.schedule.by_hand import finish_by_hand
 
         for prepared, report in zip(everything, reports, strict=True):
             troubled |= tell(finish_by_hand(prepared, report, progress.seconds, deliver), quiet)

@@ -13,7 +13,9 @@ from reportgen.execution.cache import Cache
 from reportgen.execution.files import ENDINGS
 from reportgen.execution.ownership import in_the_way
 from reportgen.period import Period
-from reportgen.plan.planner import Earlier, Group, Planner
+from reportgen.plan.arrivals import Earlier
+from reportgen.plan.grouping import Group
+from reportgen.plan.planner import Planner
 from reportgen.plan.themes import read_theme
 from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble

@@ -12,7 +12,7 @@ from reportgen.execution.files import as_files, holds, retire_others, sole_use, 
 from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
-from reportgen.plan.planner import Group
+from reportgen.plan.grouping import Group
 from reportgen.problems import InputError, Problem
 from reportgen.render.results_file import notices_of
 
@@ -214,7 +214,7 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
     too_small = [group for group in planner.groups if planner.is_too_small(group)]
     not_selected = [group for group in prepared.reported if group.file not in progress.summaries]
     skipped = [(group, "too few rows") for group in too_small] + [(group, "not selected") for group in not_selected]
-    skipped += [(group, "no rows") for group, _ in planner.missing]
+    skipped += [(group, "no rows") for group, _ in planner.arrivals.missing]
     return {
         "keys": list(map(planner.label, planner.batch.keys)),
         "reports": [progress.summaries[group.file] for group in prepared.reported if group.file in progress.summaries],
@@ -225,7 +225,7 @@ def _overview_inputs(progress: _Progress) -> dict[str, Any]:
         "left_out": {
             "too_small": [group.name for group in too_small],
             "not_selected": [group.name for group in not_selected],
-            "missing": [group.name for group, _ in planner.missing],
+            "missing": [group.name for group, _ in planner.arrivals.missing],
             "skip_below": planner.batch.skip_below,
             "ungrouped": planner.ungrouped,
         },

@@ -9,7 +9,7 @@ from reportgen.compare.keynotes import keynotes
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reporting import Outcome, Written
 from reportgen.plan.fingerprints import digest
-from reportgen.plan.planner import Group
+from reportgen.plan.grouping import Group
 from reportgen.schedule.history import History, packed
 
 _INCIDENTAL = ("provenance", "changes", "incomplete", "shortages")
@@ -21,11 +21,11 @@ def record(history: History, run: int, prepared: Prepared, report: Written, seco
     if report.failures:
         status = "partial" if report.files else "failed"
     groups = {group.key: group for group in planner.groups}
-    built = [groups[each.key] for each in report.groups if each.files] if planner.batch else [planner.whole]
+    everyone = planner.groups if planner.batch else [planner.whole]
     troubles = [
         *map(str, report.failures),
-        *(f"{group.name}: There are no rows, unlike in earlier periods." for group, _ in planner.missing),
-        *(f"{group.name}: {text}".removeprefix(": ") for group in built for text in planner.incomplete(group)),
+        *(f"{group.name}: There are no rows, unlike in earlier periods." for group, _ in planner.arrivals.missing),
+        *(f"{group.name}: {text}".removeprefix(": ") for group in everyone for text in planner.arrivals.awaited(group)),
     ]
     with history.transaction():
         for outcome in report.groups:
@@ -56,7 +56,9 @@ def _add(
         keynotes=results and json.dumps(keynotes(results)),
         files=json.dumps(files),
         addresses=json.dumps(prepared.planner.addresses(group)),
-        failures=json.dumps([*(problem.message for problem in outcome.failures), *prepared.planner.incomplete(group)]),
+        failures=json.dumps(
+            [*(problem.message for problem in outcome.failures), *prepared.planner.arrivals.awaited(group)]
+        ),
     )
 
 

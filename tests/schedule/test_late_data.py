@@ -34,7 +34,7 @@ def test_after_the_wait_it_goes_marked_and_the_rest_brings_one_correction(shop, 
     shop.tick(MONDAY), shop.tick("2026-01-06T06:55")
     assert server.briefly("north") == []
     assert shop.tick(TUESDAY)[0] == 1
-    assert "the last row of 'd' is from 30 Dec 2025" in text_of(server)[-1]
+    assert "the last row of 'd' is from 30 Dec 2025" in " ".join(text_of(server)[-1].split())
     assert "2026 (incomplete)" in (shop.folder / "reports/2026-W01/sales/north.html").read_text()
     for until, now in (("02", "06T10"), ("05", "07T10"), ("08", "08T10")):
         shop.fill(f"2026-01-{until}")
@@ -93,6 +93,15 @@ def test_rows_that_nothing_foretold_bring_a_correction_but_a_small_revision_does
         file.write("2026-01-01,north,north@example.org,1,2\n")
     assert shop.tick("2026-01-05T09:00") == (0, "")
     assert server.briefly("north") == [NORTH, f"Correction: {NORTH}"]
+
+
+def test_a_group_that_a_stall_has_made_too_small_is_not_dropped_in_silence(shop, server):
+    shop.edit("by: site", "by: site, skip_below: 20")
+    shop.fill("2026-01-05", stalled={"south": "2025-12-31"})
+    shop.tick(MONDAY)
+    shop.fill("2026-01-05")
+    shop.tick("2026-01-05T07:05")
+    assert [len(server.briefly(name)) for name in ("analyst", "south", "north", "boss")] == [1, 1, 1, 1]
 
 
 @pytest.mark.parametrize("site", ["north", "south"])

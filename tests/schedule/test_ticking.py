@@ -163,3 +163,12 @@ def test_serve_runs_what_is_due_and_stops_cleanly(silent):
         server.send_signal(signal.SIGTERM)
         assert server.wait() == 0
     assert [status for _, status in statuses(silent)] == ["done"]
+
+
+def test_an_edit_to_sql_that_a_groups_report_withholds_is_still_noticed(silent):
+    silent.edit("time: day", "time: day, where: site <> 'closed'")
+    for day in ("05", "12", "19"):
+        silent.edit("'closed'", "'gone'" if day == "19" else "'closed'")
+        silent.tick(f"2026-01-{day}T07:00")
+    reasons = [silent.results(week)["changes"]["estimates"][0]["untested"] for week in ("2026-W02", "2026-W03")]
+    assert [reason == "spec" for reason in reasons] == [False, True]
