@@ -19,6 +19,7 @@ Hours = NDArray[np.datetime64]
 _GRIDS = (("D", 7), ("M", 3))
 """Each a cell, and how many of them make a cycle."""
 _CYCLES = 12
+_FEW_GROUPS = 10
 _FEWEST_DAYS = 6
 _CHANCE = 0.02
 """Of so long a silence, below which it counts as data that have not come."""
@@ -57,7 +58,9 @@ def unpacked(bits: str, period: Period) -> Hours:
     return _hour(period.start) + np.flatnonzero(np.unpackbits(np.frombuffer(bytes.fromhex(bits), np.uint8)))
 
 
-def gap_in(hours: Hours, period: Period) -> Gap | None:
+def gap_in(hours: Hours, period: Period, groups: int = 1) -> Gap | None:
+    """Among many `groups`, some fall silent by chance every time, so each needs stronger evidence."""
+    chance = _CHANCE / max(groups / _FEW_GROUPS, 1) ** 2
     start, end = _hour(period.start), _hour(period.end)
     before = hours[hours < end]
     # What stopped before the last period has been missed already, and has ended.
@@ -72,12 +75,12 @@ def gap_in(hours: Hours, period: Period) -> Gap | None:
         cells = np.unique(_cells(before, unit))
         first = max(cells[-1] + 1, _cells(start, unit))
         chances, miss = _usual(cells, first, cycle)
-        if miss ** chances[np.arange(first, _cells(end, unit)) % cycle].sum() < _CHANCE:
+        if miss ** chances[np.arange(first, _cells(end, unit)) % cycle].sum() < chance:
             return Gap(last)
-    return Gap(last) if before[-1] >= start and _last_day_ends_early(before) else None
+    return Gap(last) if before[-1] >= start and _last_day_ends_early(before, groups) else None
 
 
-def _last_day_ends_early(hours: Hours) -> bool:
+def _last_day_ends_early(hours: Hours, groups: int) -> bool:
     """Compared with the same weekday or, while there are few of those, with the earliest end of any day."""
     days, clock = np.divmod(_cells(hours[hours > hours[-1] - (_CYCLES + 1) * _WEEK], "h"), 24)
     lasts = np.flatnonzero(np.diff(days))
@@ -85,7 +88,8 @@ def _last_day_ends_early(hours: Hours) -> bool:
     if len(ends := clock[alike if len(alike) >= _FEWEST_DAYS else lasts]) < _FEWEST_DAYS:
         return False
     low, high = np.quantile(ends, [0.25, 0.75])
-    return bool(clock[-1] < (low if len(alike) >= _FEWEST_DAYS else ends.min()) - 1 - 4 * (high - low))
+    usual = low if len(alike) >= _FEWEST_DAYS and groups <= _FEW_GROUPS else ends.min()
+    return bool(clock[-1] < usual - 1 - 4 * (high - low))
 
 
 def _empty_days(hours: Hours, start: np.datetime64, end: np.datetime64) -> int:

@@ -99,7 +99,7 @@ def _in_their_century(column: RawColumn, seconds: NDArray[np.float64], latest_ye
             f"The two-digit year of {cell} in the column {quoted(column.name)} "
             f"may be {years.max() - 100} or {years.max()}."
         )
-        remedy = f"Give the column a `latest_year`, such as {this_year} if all its dates are past, or {years.max()}."
+        remedy = "Give the column a `latest_year`: the last in which any of its dates can lie."
         raise column.cells.refusal(row, message, remedy)
     seconds[rows] += ((months + 12 * shifts).astype("datetime64[s]") - months).astype(float)
     return seconds

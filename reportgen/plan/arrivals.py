@@ -38,7 +38,9 @@ class Arrivals:
         if self._period and group.key not in self._known:
             hours = {name: each.hours(self._period) for name, each in self._grouping.timelines(group).items()}
             earlier = self._earlier.get(group.key, ())
-            self._known[group.key] = _shortages_of(self._grouping.spec, hours, self._period, earlier)
+            # Where all the rows together end too soon, no group's silence is a matter of chance.
+            groups = len(self._grouping.groups) if group.values and not self.awaited(self._grouping.whole) else 1
+            self._known[group.key] = _shortages_of(self._grouping.spec, hours, self._period, earlier, groups)
         return self._known.get(group.key, {})
 
     def awaited(self, group: Group) -> list[str]:
@@ -73,7 +75,9 @@ class Arrivals:
         return tuple(notices), is_incomplete
 
 
-def _shortages_of(spec: Spec, hours: Mapping[str, Hours], period: Period, earlier: Reports) -> dict[str, Shortage]:
+def _shortages_of(
+    spec: Spec, hours: Mapping[str, Hours], period: Period, earlier: Reports, groups: int
+) -> dict[str, Shortage]:
     """By dataset. The history knows the periods that a file no longer holds."""
     found = {}
     for name, own in hours.items():
@@ -86,7 +90,7 @@ def _shortages_of(spec: Spec, hours: Mapping[str, Hours], period: Period, earlie
             for report in earlier
             if "hours" in (then := report["provenance"]["sources"].get(name, {}).get("period", {}))
         )
-        if gap := gap_in(np.unique(np.concatenate([own, *known])), period):
+        if gap := gap_in(np.unique(np.concatenate([own, *known])), period, groups):
             found[name] = Shortage(_told(name, gap, period), gap.is_open)
     return found
 

@@ -77,3 +77,9 @@ def test_a_periods_hours_survive_packing():
         unpacked(packed(hours, month), month).tolist()
         == hours[hours.astype("datetime64[M]") == np.datetime64("2026-02")].tolist()
     )
+
+
+def test_one_group_among_many_needs_a_longer_silence():
+    week, hours = Period.named("2026-W14"), HOURS[RHYTHMS["daily"]]
+    ends = (np.datetime64(f"2026-04-0{day}") for day in (5, 3))
+    assert [bool(gap_in(hours[hours < end], week, groups=100)) for end in ends] == [False, True]

@@ -34,7 +34,7 @@ def test_after_the_wait_it_goes_marked_and_the_rest_brings_one_correction(shop, 
     shop.tick(MONDAY), shop.tick("2026-01-06T06:55")
     assert server.briefly("north") == []
     assert shop.tick(TUESDAY)[0] == 1
-    assert "the last row of 'd' is from 30 Dec 2025" in " ".join(text_of(server)[-1].split())
+    assert "the last row of 'd' is from 2025-12-30" in text_of(server)[-1]
     assert "2026 (incomplete)" in (shop.folder / "reports/2026-W01/sales/north.html").read_text()
     for until, now in (("02", "06T10"), ("05", "07T10"), ("08", "08T10")):
         shop.fill(f"2026-01-{until}")
