@@ -16,6 +16,7 @@ from reportgen.data.names import STORED_POINT
 from reportgen.problems import InputError, Problem
 
 MAX_COLUMNS = 10_000
+_EXAMPLES = 20
 TOO_WIDE = f"The dataset has more than {MAX_COLUMNS:,} columns.", "Save only those you need."
 INTEGER_TYPES = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|DECIMAL\(\d+,0\)")
 
@@ -30,7 +31,12 @@ def connect(zone: str = "UTC") -> duckdb.DuckDBPyConnection:
         "temp_directory": "",
     }
     connection = duckdb.connect(config=settings)
-    connection.execute(f"SET enable_progress_bar = false; SET TimeZone = {literal(zone)}; SET Calendar = 'gregorian'")
+    try:
+        connection.execute(
+            f"SET enable_progress_bar = false; SET TimeZone = {literal(zone)}; SET Calendar = 'gregorian'"
+        )
+    except duckdb.NotImplementedException:
+        raise InputError(Problem(f"The time zone {zone!r} is not known.", "Name one such as Europe/Berlin.")) from None
     return connection
 
 
@@ -171,6 +177,15 @@ class RawColumn:
         """SQL for whether a cell of a number or date column holds anything but a mark for missing."""
         codes = ", ".join(literal(code.lower()) for code in (*USUAL_MISSING, *self.missing))
         return f"coalesce(lower({self.text}) NOT IN ({codes}), false)"
+
+    def first_cells(self) -> list[str]:
+        """That are filled. The first rows nearly always have enough, and then the rest need not be looked at."""
+        for rows in (_EXAMPLES * 100, self.cells.row_count):
+            query = f"SELECT {self.text} FROM cells WHERE rowid < {rows} AND {self.filled} ORDER BY rowid"
+            found = self.cells.connection.execute(f"{query} LIMIT {_EXAMPLES}").fetchall()
+            if len(found) == _EXAMPLES or rows >= self.cells.row_count:
+                break
+        return [cell for (cell,) in found]
 
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!", "#NV", "#WERT!")

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from reportgen.data.categories import read_categories
 from reportgen.data.cells import RawColumn, literal
 from reportgen.data.dates import read_dates
-from reportgen.data.numbers import read_numbers
+from reportgen.data.numbers import decimal_marks, read_numbers
 from reportgen.problems import InputError
 from reportgen.spec.analysis import Need
 from reportgen.spec.dataset import ColumnOptions, Dataset
@@ -28,18 +28,27 @@ def _typed(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset)
         else options.type or ("category" if options.levels or _is_coded(raw) else None)
     )
     try:
-        if kind == "number" or (kind is None and raw.stored_as != "date" and not _holds_identifiers(raw)):
-            values = read_numbers(raw, dataset.decimal, required=kind == "number")
-            if values is not None:
+        for each in [kind] if kind else _likely_kinds(raw):
+            if each == "number" and (values := read_numbers(raw, dataset.decimal, required=bool(kind))) is not None:
                 return Column("number", values)
-        if kind in ("date", None):
-            values = read_dates(raw, dataset.date_format, options.latest_year, required=kind == "date")
-            if values is not None:
+            if (
+                each == "date"
+                and (values := read_dates(raw, dataset.date_format, options.latest_year, required=bool(kind)))
+                is not None
+            ):
                 return Column("date", values)
     except InputError:
         if need != "as written" or kind:
             raise
     return read_categories(raw, options.levels)
+
+
+def _likely_kinds(raw: RawColumn) -> list[str]:
+    """In the order to try them: to find that dates are no numbers takes longer than to read them."""
+    if raw.stored_as == "date" or _holds_identifiers(raw):
+        return ["date"]
+    cells = raw.first_cells() if raw.stored_as == "text" else ()
+    return ["date", "number"] if cells and not any(map(decimal_marks, cells)) else ["number", "date"]
 
 
 def _is_coded(raw: RawColumn) -> bool:

@@ -13,7 +13,6 @@ from reportgen.problems import quoted
 
 _ISO = "ISO"
 _WITH_OFFSET = "^[0-9]{4}-.*:[0-9.]+ ?(Z|UTC|GMT|[-+][0-9:]+|[A-Za-z]+/[-A-Za-z_/]+)$"
-_EXAMPLES = 20
 # Among dates of this century alone, a two-digit year so far ahead is a due date and not a very old person's birth.
 _YEARS_AHEAD = 10
 _DAYS = (
@@ -36,7 +35,7 @@ def read_dates(
     cells = column.cells
     if column.stored_as == "date":
         return cells.floats(f"epoch({column.stored})")
-    if not (examples := _first_cells(column)):
+    if not (examples := column.first_cells()):
         return np.full(cells.row_count, np.nan) if required else None
     formats = _plausible_formats(column, examples, date_format)
     if not formats and not required:
@@ -59,15 +58,6 @@ def read_dates(
     return _in_their_century(column, seconds, latest_year) if "%y" in best.replace("%-", "%") else seconds
 
 
-def _first_cells(column: RawColumn) -> list[str]:
-    """The first rows nearly always have enough, and then the rest need not be looked at."""
-    for rows in (_EXAMPLES * 100, column.cells.row_count):
-        query = f"SELECT {column.text} FROM cells WHERE rowid < {rows} AND {column.filled} ORDER BY rowid"
-        if len(found := column.cells.connection.execute(f"{query} LIMIT {_EXAMPLES}").fetchall()) == _EXAMPLES:
-            break
-    return [cell for (cell,) in found]
-
-
 def _first(column: RawColumn, marked: NDArray[np.bool_]) -> tuple[int, str]:
     row, cell = column.cells.first(column.text, f"rowid = {np.argmax(marked)}")
     return row, quoted(cell)
@@ -76,7 +66,13 @@ def _first(column: RawColumn, marked: NDArray[np.bool_]) -> tuple[int, str]:
 def _seconds(column: RawColumn, date_format: str) -> NDArray[np.float64]:
     """Infinite for a filled cell that does not fit."""
     misfit = f"CASE WHEN {column.filled} THEN 'Infinity'::DOUBLE END"
-    parsed = f"coalesce(epoch({_parsed(column.text, date_format)}), {misfit})"
+    # Trimming a cell takes longer than parsing it, so that is left for those that need it.
+    cell = column.stored if column.stored_as == "text" else column.text
+    is_plain = f"{cell} >= '1' AND ({cell} LIKE '____-__-__' OR {cell} LIKE '____-__-_____:__:__')"
+    quick = (
+        f"if({is_plain}, TRY_CAST({cell} AS TIMESTAMP), NULL)" if date_format == _ISO else _parsed(cell, date_format)
+    )
+    parsed = f"coalesce(epoch({quick}), epoch({_parsed(column.text, date_format)}), {misfit})"
     # A code for no value, such as 9999-12-31, may itself read as a date.
     return column.cells.floats(f"CASE WHEN {column.filled} THEN {parsed} END" if column.missing else parsed)
 

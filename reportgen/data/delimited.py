@@ -60,7 +60,6 @@ class DelimitedText(Reader):
     ) -> None:
         """`path` is where this very content lies on disk, if it does."""
         self._connection, self._content, self._file, self._path = connection, content, file, path
-        self.is_workbook = False
         if not (encoding := dataset.encoding or detect_encoding(content)):
             raise InputError(Problem("This file is of no kind that can be read as a table.", "Save it as CSV.", file))
         self._encoding = "utf-8-sig" if encoding == "utf-8" else encoding
@@ -108,8 +107,7 @@ class DelimitedText(Reader):
     def load(self, positions: Collection[int]) -> Cells:
         layout = self._layout
         sample = islice((cell for row in layout.rows for cell in row.cells), _SAMPLE_CELLS)
-        # In a workbook, a text cell such as 1,5 says nothing of how the number cells are written.
-        decimal = None if self.is_workbook else decimal_shown(sample)
+        decimal = decimal_shown(sample)
         numbers = self._likely_numbers(positions) if decimal != "," and layout.delimiter != ";" else set()
         # The other columns matter only to tell an empty row from one that lacks these, and reading them is slow.
         filled = all(any(row.cells[each] for each in positions) for row in self._whole_rows())

@@ -50,6 +50,9 @@ class Calculator:
         named = set(map(folded, expression.columns))
         columns = {name: each for name, each in self._columns.items() if expression.takes_all or folded(name) in named}
 
+        if expression.takes_all and "rowid" in map(folded, columns):
+            raise BadExpression("`*` cannot be used beside a column called rowid; name the columns instead")
+
         def run(type_of: Callable[[Column], str]) -> None:
             selected = register(self._connection, "inputs", columns, self._row_count, type_of)
             rows = f"(SELECT {', '.join([f'row AS {_ROW}', *selected])} FROM inputs) ORDER BY {_ROW}"

@@ -63,7 +63,8 @@ def _opened(connection: duckdb.DuckDBPyConnection, frame: Any, file: str) -> tup
     """With its columns, as far as they are at hand."""
     if isinstance(frame, Mapping) or (hasattr(frame, "iloc") and frame.ndim == 2):
         named = [(as_text(key), values) for key, values in frame.items()]
-        if len({len(values) for _, values in named}) != 1 or any(isinstance(values, str) for _, values in named):
+        are_flat = all(getattr(values, "ndim", 1) == 1 and not isinstance(values, str) for _, values in named)
+        if not are_flat or len({len(values) for _, values in named}) != 1:
             raise ValueError
         kind = PythonColumns if isinstance(frame, Mapping) else _PandasFrame
         return kind(connection, named, file, "frame"), [values for _, values in named]
@@ -91,7 +92,7 @@ def _plain_series(series: Any) -> Any:
         return series.dt.to_timestamp()
     if name.startswith("Sparse"):
         return _plain_series(series.sparse.to_dense())
-    if name == "category" and len(series.cat.categories):
+    if name == "category" and 0 < len(set(map(as_cell, series.cat.categories))) == len(series.cat.categories):
         return series.cat.rename_categories(as_cell)
     if series.dtype.kind in "fiubMm" or name.startswith("str"):
         return series

@@ -102,7 +102,6 @@ def _file(
             connection, content, file, dataset.model_copy(update={"delimiter": ",", "encoding": "utf-8"}), clues
         )
         reader.how_read = {"format": "workbook", "sheet": sheet, "header_line": reader.how_read["header_line"]}
-        reader.is_workbook = True
         return reader
     return DelimitedText(connection, content, file, dataset, clues, path if on_disk else None)
 

@@ -68,7 +68,12 @@ def _lone_query(connection: duckdb.DuckDBPyConnection, text: str) -> tuple[str, 
         raise BadExpression(error) from None
     try:
         (statement,) = statements
-        query = statement.query.rstrip().removesuffix(";")
+        ends = (
+            start
+            for start, kind in duckdb.tokenize(text)
+            if kind.name == "operator" and text.encode()[start] == ord(";")
+        )
+        query = text.encode()[: next(ends, None)].decode().strip()
         (_,) = connection.extract_statements(f"FROM (\n{query}\n)")
     except (duckdb.Error, ValueError):
         raise BadExpression("it must be exactly one SELECT") from None

@@ -84,7 +84,7 @@ def test_an_expression_gives_what_duckdb_gives(file, expression, as_query):
         'WITH wide AS (PIVOT d ON q USING count(*) GROUP BY name) SELECT "1" + "4" AS v FROM wide ORDER BY name;',
         "FROM (UNPIVOT d ON q1, q2 INTO NAME item VALUE v) ORDER BY start, item",
         "SELECT dose AS v FROM d ORDER BY dose",
-        "SELECT #3 AS v FROM d",
+        "SELECT #3 AS v FROM d WHERE name IS DISTINCT FROM 'é;';",
         "SELECT b AS v FROM d AS t(a, b)",
         "SELECT sum(paid) AS v FROM d",
     ],
@@ -92,6 +92,17 @@ def test_an_expression_gives_what_duckdb_gives(file, expression, as_query):
 def test_a_query_gives_what_duckdb_gives(file, query):
     found = ours(file, {"columns": {"dose": {"levels": [2, 5, 10]}}}, query)
     assert [each and float(each) for each in found] == theirs(file, query.removesuffix(";"))
+
+
+def test_a_column_called_rowid_reorders_nothing(file):
+    file.write_text("rowid,row\n9,3\n8,2\n")
+    assert (
+        ours(file, {"derive": {"v": "rowid + row"}})
+        == ours(file, {}, "SELECT rowid + row AS v FROM d; -- end")
+        == [12, 10]
+    )
+    with pytest.raises(reportgen.InputError, match="name the columns"):
+        ours(file, {"derive": {"v": "greatest(*COLUMNS(*))"}})
 
 
 def test_a_pivot_by_itself(file):

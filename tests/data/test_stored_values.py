@@ -123,6 +123,12 @@ def test_a_file_that_reads_both_ways_follows_only_files_of_its_kind(tmp_path, fi
             column_of(path=tmp_path / "*.csv")
 
 
+def test_typed_decimal_commas_elsewhere_in_a_workbook_put_a_typed_point_in_doubt(tmp_path):
+    pd.DataFrame({"v": ["1.200", "37"], "w": ["0,98", 1.251]}).to_excel(tmp_path / "d.xlsx", index=False)
+    with pytest.raises(InputError, match="may mark decimals or thousands"):
+        column_of(path=tmp_path / "d.xlsx")
+
+
 def test_long_identifiers_stay_apart_across_files(tmp_path):
     for number in (1, 2):
         pd.DataFrame({"v": [2**60 + number]}).to_parquet(tmp_path / f"{number}.parquet")
@@ -157,6 +163,12 @@ def test_pandas_bins_and_periods():
     found = column_of(pd.DataFrame({"v": pd.cut([15, 3, 7, 99], [-5, 5, 10, 20])}))
     assert (found.levels, found.values.tolist()) == (("(-5, 5]", "(5, 10]", "(10, 20]"), [2, 0, 1, -1])
     assert days(column_of(pd.DataFrame({"v": pd.PeriodIndex(["2026Q2", None], freq="Q")}))) == ["2026-04-01", None]
+
+
+def test_odd_columns_give_values_or_a_message():
+    assert column_of(pd.DataFrame({"v": pd.Categorical([1, "1", 2.5])})).values.tolist() == [1, 1, 2.5]
+    with pytest.raises(InputError, match="not a table"):
+        column_of({"v": np.ones((2, 2))})
 
 
 def test_polars_needs_no_pyarrow(tmp_path):
