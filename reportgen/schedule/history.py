@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from reportgen.period import Period
 from reportgen.problems import InputError, Problem
+from reportgen.schedule.renaming import likeness
 from reportgen.spec.source import Source, relative_path
 
 Row = sqlite3.Row
@@ -102,14 +103,16 @@ class History:
             self._connection.execute("REPLACE INTO specs VALUES (?, ?)", (self._spec, json.dumps(settings)))
 
     def follow_renaming(self, source: Source, home: Path, writes: bool) -> None:
-        """A spec with no runs carries on from one that is gone, if that had its datasets and its analyses."""
+        """A spec with no runs carries on from one that is gone, if that had its rows and its analyses."""
         if self._rows("SELECT 1 FROM runs WHERE spec = ? LIMIT 1", self._spec):
             return
         lasts = self._rows(
             "SELECT spec, max(run) FROM runs JOIN reports ON run = id WHERE keynotes NOT NULL GROUP BY spec"
         )
-        likeness = {spec: (self._likeness(source, run), run) for spec, run in lasts if not (home / spec).exists()}
-        if not (former := max(likeness, key=likeness.__getitem__, default=None)) or not likeness[former][0]:
+        gone = ((spec, run) for spec, run in lasts if not (home / spec).exists())
+        scores = ((likeness(source.content, self._provenances(run)), run, spec) for spec, run in gone)
+        score, _, former = max(scores, default=(0, 0, ""))
+        if not score:
             return
         if not writes:
             self._spec = former
@@ -119,29 +122,9 @@ class History:
             self._connection.execute("UPDATE OR REPLACE specs SET spec = ? WHERE spec = ?", (self._spec, former))
         self.renamed_from = former
 
-    def _likeness(self, source: Source, run: int) -> int:
-        """How many of the spec's paths, types and options that run had too; none unless they share most analyses."""
-        reports = [json.loads(each["keynotes"])["provenance"] for each in self.reports(run) if each["keynotes"]]
-        then = {
-            key: {name: each for own in reports for name, each in own[key].items()} for key in ("sources", "options")
-        }
-        analyses, datasets = (source.content.get(key) for key in ("analyses", "datasets"))
-        if not isinstance(analyses, Mapping) or not isinstance(datasets, Mapping):
-            return 0
-        kept = analyses.keys() & then["options"].keys()
-        if 2 * len(kept) < max(len(analyses), len(then["options"])) or not then["sources"].keys() <= datasets.keys():
-            return 0
-        pairs = [(analyses[name], then["options"][name]) for name in kept]
-        pairs += [
-            (each if isinstance(each := datasets[name], Mapping) else {"path": each}, own)
-            for name, own in then["sources"].items()
-        ]
-        return sum(
-            old.get(key) in (value, [value])
-            for new, old in pairs
-            if isinstance(new, Mapping)
-            for key, value in new.items()
-        )
+    def _provenances(self, run: int) -> list[dict[str, Any]]:
+        reports = sorted(self.reports(run), key=lambda each: not each["batch"])
+        return [json.loads(each["keynotes"])["provenance"] for each in reports if each["keynotes"]]
 
     def runs(self) -> list[Row]:
         return self._rows("SELECT * FROM runs WHERE spec = ? ORDER BY id", self._spec)

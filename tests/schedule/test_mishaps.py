@@ -87,6 +87,21 @@ def test_a_renamed_spec_keeps_its_history_and_a_new_one_does_not_take_it(shop, m
     assert shop.results("2026-W02", "weekly/north")["changes"]["since"] == "2026-W01"
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("rows.csv", "theirs.csv"), ("time: day", "time: day, where: x < 9"), ("batch:", "params: {client: B}\nbatch:")],
+)
+def test_another_clients_spec_of_the_same_pattern_inherits_no_past(shop, mail_server, old, new):
+    mail_server()
+    shop.fill("2026-01-12")
+    shutil.copy(shop.folder / "rows.csv", shop.folder / "theirs.csv")
+    shop.tick(MONDAY)
+    shop.spec = shop.spec.rename(shop.folder / "other.yaml")
+    shop.edit(old, new)
+    shop.tick(later(weeks=1))
+    assert shop.results("2026-W02", "other/north")["changes"]["since"] is None
+
+
 def test_a_trial_leaves_the_periods_files_and_history_alone(shop, mail_server):
     server = mail_server()
     shop.edit(
