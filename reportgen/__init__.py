@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
 from reportgen.version import __version__
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from reportgen.charts.plot import Plot
-from reportgen.table import RowName, Table
+from reportgen.core.table import RowName, Table
 
 Status = Literal["ok", "undefined", "failed"]
 Verdict = Literal["ok", "unknown", "caution", "problem"]

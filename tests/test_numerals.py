@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen import numerals
 from reportgen.document.paging import padding
+from reportgen.text import numerals
 
 
 def parsed(text):

@@ -6,7 +6,7 @@ from importlib import import_module, metadata
 from pathlib import Path
 from types import ModuleType
 
-from reportgen.problems import InputError, Problem, quoted
+from reportgen.core.problems import InputError, Problem, quoted
 from reportgen.spec.analysis import Analysis
 
 _OWN = tuple(sorted(path.parent.name for path in Path(__file__).parent.glob("*/compute.py")))

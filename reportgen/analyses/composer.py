@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
-from reportgen import numerals
 from reportgen.analyses.catalogue import part
 from reportgen.charts.plot import Chart, Key, Scale
 from reportgen.document.blocks import (
@@ -16,15 +15,16 @@ from reportgen.document.blocks import (
     Heading,
     Markdown,
     Notice,
+    PageTable,
     Paragraph,
     Section,
-    Table,
 )
 from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import Wording, check_title, term
 from reportgen.result import MOST_KEY_ESTIMATES, VERDICTS_BEST_FIRST, Estimate, KeyEstimate, Result, Test
 from reportgen.spec.analysis import Analysis
-from reportgen.variable import Variable
+from reportgen.text import numerals
+from reportgen.text.labels import Variable
 
 # In millimetres. The text block is 170 wide on both papers.
 FULL_WIDTH = 170.0
@@ -116,12 +116,12 @@ class Composer(Generic[_Options]):
         rows: Iterable[Iterable[str]],
         text_columns: Iterable[int] = (0,),
         **values: Any,
-    ) -> Table:
+    ) -> PageTable:
         """Captioned by the macro `table_name`, whose further paragraphs become the note."""
         caption, *note = self.words.paragraphs(f"table_{name}", **values)
-        return Table(caption, tuple(headings), tuple(map(tuple, rows)), frozenset(text_columns), " ".join(note))
+        return PageTable(caption, tuple(headings), tuple(map(tuple, rows)), frozenset(text_columns), " ".join(note))
 
-    def tests_table(self, entries: Iterable[tuple[str, str, str, Test]]) -> Table:
+    def tests_table(self, entries: Iterable[tuple[str, str, str, Test]]) -> PageTable:
         """Each entry has the test's title, the parameter and the parameter's value under the null hypothesis."""
         rows = []
         for title, parameter, null, test in entries:
@@ -148,12 +148,12 @@ def plain_parts(composer: Composer[Any]) -> Parts:
         for each in composer.result.tests
     )
     tables = (
-        Table(
+        PageTable(
             term("estimates"),
             ("", term("estimate"), term("se"), *interval_headings(composer.options.confidence)),
             estimates,
         ),
-        Table(term("tests"), tuple(map(term, ("test", "statistic", "df", "p"))), tests),
+        PageTable(term("tests"), tuple(map(term, ("test", "statistic", "df", "p"))), tests),
     )
     return Parts(tables=[each for each in tables if each.rows])
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from reportgen.problems import quoted
+from reportgen.core.problems import quoted
 from reportgen.spec.fields import Objection
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 MAX_GROUPS = 200
 

@@ -19,13 +19,13 @@ from reportgen.analyses.sample_checks import (
     side_of,
     stray_rows,
 )
+from reportgen.core.table import RowName
 from reportgen.numeric.arrays import Floats, Integers, Mask
 from reportgen.numeric.curve import Curve, fit_curve, powers
 from reportgen.numeric.least_squares import Fit, least_squares
 from reportgen.numeric.residuals import cooks_contour
 from reportgen.numeric.spread import spread_along
 from reportgen.result import Check, Estimate, Verdict
-from reportgen.table import RowName
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from reportgen.analyses import thresholds
 from reportgen.analyses.sample import Sample
 from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.correlation import Variable, pair, product_moment
+from reportgen.numeric.correlation import RankedColumn, pair, product_moment
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.serial import autocorrelation, by_time
 from reportgen.result import Check
@@ -57,7 +57,7 @@ def shared_trend(times: Floats, x: Floats, y: Floats, alpha: float) -> Check:
     if verdict in ("ok", "unknown"):
         return Check("independence", "ok", "no_shared_trend") if verdict == "ok" else _too_few_times(len(times))
     facts = {"effective": max(round(first.n * (1 - size) / (1 + size)), 1), "times": first.n, "changes": None}
-    x_steps, y_steps = (Variable(np.diff(values)) for values in series)
+    x_steps, y_steps = (RankedColumn(np.diff(values)) for values in series)
     if not (x_steps.constant or y_steps.constant) and (directions := pair("pearson", x_steps, y_steps)):
         changes = product_moment("pearson", directions)
         same_sign = changes.r * float((series[0] - series[0].mean()) @ series[1]) > 0

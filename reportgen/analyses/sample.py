@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.table import Column, RowName, Table
 from reportgen.numeric.arrays import Integers
 from reportgen.result import Dropped, Rows
-from reportgen.table import Column, RowName, Table
 
 # Sorting more rows than this would cost more than the analysis, and their order then changes only the last digit.
 _MOST_SORTED = 100_000

@@ -9,13 +9,13 @@ import numpy as np
 from reportgen.analyses import thresholds
 from reportgen.charts.geometry import named_points
 from reportgen.charts.plot import Band, Line, Plot, Points
+from reportgen.core.table import RowName
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import moments
 from reportgen.numeric.inference import chi_square_p_value
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS, normal_quantiles, normal_scores, shapiro_wilk
 from reportgen.numeric.outliers import isolated_rows
 from reportgen.result import Check, Estimate, Test, Verdict
-from reportgen.table import RowName
 
 MOST_FLAGGED = 1000
 """A check lists this many rows at most, the farthest first, and counts the rest."""

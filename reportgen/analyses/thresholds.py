@@ -16,7 +16,7 @@ EXAMINED_ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Scale:
+class Grading:
     caution_p: float
     caution_size: float
     problem_p: float
@@ -35,18 +35,18 @@ def nothing_seen(n: int) -> Verdict:
 
 
 # Size: the share of the line's residual variance that a curve accounts for.
-CURVE = Scale(0.025, 0.03, 0.006, 0.10)
+CURVE = Grading(0.025, 0.03, 0.006, 0.10)
 
 # A curve that adds less than this to R squared leaves the line a fair summary, however clear it is.
 CURVE_GAIN = 0.01
 
 # Size: the widest band's standard deviation over the narrowest's. At 2, a nominal 95% prediction interval covers
 # about 87% at the wide end.
-SPREAD = Scale(0.01, 1.5, 0.003, 2.2)
+SPREAD = Grading(0.01, 1.5, 0.003, 2.2)
 
 # Size: skewness over the root of n, which is what upsets a t interval. At 0.1 one tail errs about 3.5% of the time
 # and not 2.5%; at 0.3, about 6%.
-SKEW = Scale(0.01, 0.12, 0.001, 0.3)
+SKEW = Grading(0.01, 0.12, 0.001, 0.3)
 
 # A prediction interval rests on the shape itself, which no number of rows makes normal.
 PREDICTION_SKEWNESS = 1.0
@@ -78,16 +78,16 @@ MISSING_CAUTION = 0.10
 MISSING_PROBLEM = 0.50
 
 # Size: the residuals' correlation with their predecessors. At 0.3, a trend's standard error is a quarter too small.
-AUTOCORRELATION = Scale(0.01, 0.15, 0.001, 0.3)
+AUTOCORRELATION = Grading(0.01, 0.15, 0.001, 0.3)
 
 # From here residuals wander without returning, and no standard error repairs the fit.
 WANDERING = 0.9
 
 # Size: the product of two series' autocorrelations. At 0.25, they hold only 60% of the information that n suggests.
-SHARED_DRIFT = Scale(0.05, 0.1, 0.01, 0.25)
+SHARED_DRIFT = Grading(0.05, 0.1, 0.01, 0.25)
 
 # Size: dependence of any shape, on the scale of a correlation. It is hidden only behind a weak correlation.
-DEPENDENCE = Scale(0.01, 0.3, 0.001, 0.4)
+DEPENDENCE = Grading(0.01, 0.3, 0.001, 0.4)
 WEAK_CORRELATION = 0.3
 
 # Patterns too fine for a grid are looked for up to this many rows. Their size is unknown, so they only earn a caution.
@@ -95,7 +95,7 @@ HUDDLING_ROWS = 300
 HUDDLING_P = 0.005
 
 # Size: by what factor the Fisher interval is too narrow for data of this shape.
-NARROW_INTERVAL = Scale(0.01, 1.3, 0.001, 1.8)
+NARROW_INTERVAL = Grading(0.01, 1.3, 0.001, 1.8)
 
 # With fewer rows, a result rests on assumptions that cannot be seen; with fewer df, the scatter is a guess.
 FEW_ROWS = 10
@@ -121,9 +121,9 @@ FEW_IN_CELL = 5
 # Rows of the rarer outcome for each coefficient: a caution below the first number, a problem below the second.
 EVENTS_PER_COEFFICIENT = (10, 4)
 # Size: the share of a logistic model's deviance that a curve or an interaction removes, beyond chance.
-LOGIT_CURVE = Scale(0.02, 0.01, 0.005, 0.03)
+LOGIT_CURVE = Grading(0.02, 0.01, 0.005, 0.03)
 # Size: how far observed shares lie from the fitted ones beyond chance, in standard deviations of the outcome.
-CALIBRATION = Scale(0.01, 0.08, 0.001, 0.15)
+CALIBRATION = Grading(0.01, 0.08, 0.001, 0.15)
 # Below this epsilon, an uncorrected test of repeated measures errs clearly too often.
 SPHERICAL = 0.75
 # Cochran's rule: chi-square needs every expected count above the first number, and four fifths above the second.

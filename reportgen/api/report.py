@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.api.results import Results
+from reportgen.core.problems import Problem
 from reportgen.execution.reporting import Outcome, Written
-from reportgen.problems import Problem
 from reportgen.render.results_file import read_results
 from reportgen.spec.model import group_name
 

@@ -7,8 +7,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, Generic, TypeVar
 
+from reportgen.core.problems import quoted, suggestion
 from reportgen.document.templating import environment
-from reportgen.problems import quoted, suggestion
 from reportgen.render.results_file import findings_of
 from reportgen.result import Status, Verdict
 

@@ -1,7 +1,6 @@
 """`reportgen.run`."""
 
 import os
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -9,15 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.api.report import Report
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
 from reportgen.execution.cluster import Cluster
-from reportgen.execution.jobs import Executor, InProcess
-from reportgen.execution.preparation import Request, parse_formats, parse_period, prepare
+from reportgen.execution.in_process import InProcess
+from reportgen.execution.jobs import Executor
+from reportgen.execution.preparation import Prepared, Request, parse_formats, parse_period, prepare
 from reportgen.execution.reporting import make_reports
 from reportgen.execution.workers import Workers
-from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.schedule.by_hand import earlier_reports, finish_by_hand, require_deliveries
-from reportgen.spec.finding import SpecLike
-from reportgen.spec.model import Spec
+from reportgen.spec.locating import SpecLike
 
 
 def run(
@@ -61,7 +60,7 @@ def run(
         earlier=earlier_reports,
     )
     start, prepared = time.monotonic(), prepare(spec, request)
-    if unread := list(_unread(prepared.spec)):
+    if unread := list(_unread(prepared)):
         raise InputError(*unread)
     if deliver:
         require_deliveries([prepared])
@@ -76,11 +75,10 @@ def run(
     return Report(report, [Problem(each.text) for each in events if each.is_trouble])
 
 
-def _unread(spec: Spec) -> Iterator[Problem]:
+def _unread(prepared: Prepared) -> Iterator[Problem]:
     """With a misspelt name in `data`, the report would quietly be made from the dataset's file."""
-    known = {*spec.settings.datasets, *(each.data for each in spec.readers.values())}
-    queries = " ".join(each.sql or "" for each in spec.datasets.values()).casefold()
-    for name in spec.datasets:
-        if name not in known and not re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", queries):
-            remedy = suggestion(name, filter(None, sorted(known, key=str)))
-            yield Problem(f"The spec reads no dataset {quoted(name)}.", remedy, f"data[{name!r}]")
+    spec, readers = prepared.spec, (*prepared.spec.readers.values(), *prepared.planner.query_inputs.values())
+    known = {*spec.settings.datasets, *(each.data for each in readers)}
+    for name in (name for name in spec.datasets if name not in known):
+        remedy = suggestion(name, filter(None, sorted(known, key=str)))
+        yield Problem(f"The spec reads no dataset {quoted(name)}.", remedy, f"data[{name!r}]")

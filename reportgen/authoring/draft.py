@@ -13,7 +13,7 @@ import yaml
 from reportgen.authoring.schema import json_schema
 from reportgen.authoring.suggestions import Suggestion, outcome_of, suggest
 from reportgen.authoring.survey import Survey, survey
-from reportgen.problems import InputError, Problem, listed
+from reportgen.core.problems import InputError, Problem, listed
 from reportgen.spec.source import relative_path
 
 SCHEMA_FILE = "reportgen.schema.json"

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from reportgen.core.problems import InputError, Problem
+from reportgen.core.resources import TEMPLATES
 from reportgen.document.templating import environment
 from reportgen.execution.preparation import Request, prepare
 from reportgen.execution.reporting import make_reports
 from reportgen.execution.workers import Workers
-from reportgen.problems import InputError, Problem
-from reportgen.resources import TEMPLATES
-from reportgen.spec.finding import find_sources, stamp_of
+from reportgen.spec.locating import find_sources, stamp_of
 from reportgen.spec.source import Source
 
 _POLL_SECONDS = 0.15

@@ -12,7 +12,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from reportgen.analyses.catalogue import OPTION_MODELS, loadable_models
-from reportgen.problems import InputError, Problem, quoted, suggestion
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.dataset import Dataset
 from reportgen.spec.fields import Options

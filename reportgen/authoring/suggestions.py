@@ -9,11 +9,11 @@ import numpy as np
 
 from reportgen.analyses import thresholds
 from reportgen.authoring.survey import MOST_LEVELS, Survey
+from reportgen.core.problems import InputError, Problem, listed, quoted, suggestion
+from reportgen.core.table import Column
 from reportgen.data.names import folded
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.least_squares import least_squares
-from reportgen.problems import InputError, Problem, listed, quoted, suggestion
-from reportgen.table import Column
 
 _OUTCOME = re.compile(
     r"\b(y|outcome|target|response|result|score|quality|rating|sales|revenue|profit|price|yield|count|churn(ed)?|survived)$",

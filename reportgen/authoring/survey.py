@@ -11,6 +11,8 @@ import numpy as np
 from reportgen.analyses.catalogue import OPTION_MODELS
 from reportgen.analyses.describe.options import Options, names_an_identifier
 from reportgen.analyses.describe.selection import is_identifier_or_text
+from reportgen.core.problems import InputError, Problem
+from reportgen.core.table import Column
 from reportgen.data.cells import Reader, connect
 from reportgen.data.delimited import HeaderOfNumbers
 from reportgen.data.loading import load_data
@@ -19,11 +21,9 @@ from reportgen.data.numbers import decimal_marks
 from reportgen.data.opening import open_source
 from reportgen.data.sandbox import identifier
 from reportgen.data.suspicions import likely_codes
-from reportgen.problems import InputError, Problem
 from reportgen.spec.assembly import assemble
 from reportgen.spec.model import Spec
 from reportgen.spec.source import Source
-from reportgen.table import Column
 
 MOST_LEVELS = 15
 """Of a category whose levels are worth comparing."""

@@ -9,11 +9,11 @@ from typing import Literal
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from reportgen import numerals
 from reportgen.charts.canvas import text_width
 from reportgen.charts.plot import Band, Density, Layer, Line, Plot, Points, Rectangles, Rule, Scale, Values
 from reportgen.charts.style import TICK_SIZE
-from reportgen.conventions import conventions
+from reportgen.text import numerals
+from reportgen.text.locale import conventions
 
 _MARGIN = 0.05
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

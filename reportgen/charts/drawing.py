@@ -6,20 +6,20 @@ from functools import partial
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 
-from reportgen import numerals
 from reportgen.charts.axes import axis_of
 from reportgen.charts.canvas import LINE_HEIGHT, Box, Canvas, fitted_text, text_width
 from reportgen.charts.geometry import segments
 from reportgen.charts.plot import Band, Chart, Density, Heat, Key, Labels, Layer, Line, Points, Rectangles, Rule, Values
-from reportgen.charts.style import AXIS, GRID, INK, LABEL_SIZE, MUTED, TICK_SIZE, WARM, Style, style_of
-from reportgen.colours import DEFAULT_ACCENT
+from reportgen.charts.style import LABEL_SIZE, TICK_SIZE, Style, style_of
+from reportgen.core.colours import AXIS, DEFAULT_ACCENT, DENSE, GRID, INK, MUTED, NEUTRAL, PAPER, SPARSE, WARM
+from reportgen.text import numerals
 
 _GAP = 4.0
 _TICK_LINE = TICK_SIZE * LINE_HEIGHT
 _KEY_WIDTH = 16.0
-_DENSITY_COLOURS = LinearSegmentedColormap.from_list("density", ["#c9cfd6", "#39434e"])
+_DENSITY_COLOURS = LinearSegmentedColormap.from_list("density", [SPARSE, DENSE])
 # Not the theme's accent, which may itself be warm.
-_HEAT_COLOURS = LinearSegmentedColormap.from_list("heat", [WARM, "#f7f7f7", DEFAULT_ACCENT])
+_HEAT_COLOURS = LinearSegmentedColormap.from_list("heat", [WARM, NEUTRAL, DEFAULT_ACCENT])
 
 
 def draw(chart: Chart, accent: str, canvas: Canvas) -> None:
@@ -168,7 +168,7 @@ class _Panel:
                 r = float(values[row, column])
                 text = numerals.bounded(r, 2) if abs(r) >= 0.005 else numerals.fixed(0, 2)
                 place = float(self._across(column)), float(self._up(row))
-                self.canvas.text(text, *place, TICK_SIZE, "#ffffff" if abs(r) > 0.7 else INK)
+                self.canvas.text(text, *place, TICK_SIZE, PAPER if abs(r) > 0.7 else INK)
 
     def _draw_labels(self, labels: Labels) -> None:
         """Each beside its point, on a side where there is room."""

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties
 
-from reportgen.resources import FONTS
+from reportgen.core.resources import FONTS
 
 # matplotlib cannot read the WOFF files that the pages embed.
 _REPORT_FONT = FONTS / "Inter-Regular.ttf"

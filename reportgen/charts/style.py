@@ -4,20 +4,12 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from reportgen.charts.plot import Role
-from reportgen.colours import tint
+from reportgen.core.colours import AXIS, FAINT, MUTED, PAPER, SERIES_COLOURS, SLATE, WARM, tint
 
 DOTS_PER_INCH = 220
 TICK_SIZE = 7.5
 LABEL_SIZE = 8.0
 
-INK = "#22282f"
-MUTED = "#56606b"
-AXIS = "#8a939d"
-GRID = "#e8ebee"
-WARM = "#c2510c"
-
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-SERIES_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#22282f", "#8a939d")
 _SERIES_MARKERS = "o^sDvPX"
 # Their lengths share no factor with the palette's, so no two series look alike.
 _SERIES_DASHES: tuple[tuple[float, ...], ...] = ((), (4, 1.5), (1.2, 1.2), (5, 1.5, 1.2, 1.5), (8, 2))
@@ -33,15 +25,15 @@ class Style:
     marker: str = "o"
     size: float = 3.8
     opacity: float = 1.0
-    fill: str = "#ffffff"
+    fill: str = PAPER
     edge: str | None = None
 
 
 @cache
 def _styles(accent: str) -> dict[Role, Style]:
     return {
-        "data": Style("#3d4854", opacity=0.75),
-        "faint": Style("#6b7684", width=0.6, size=1.8, opacity=0.6),
+        "data": Style(SLATE, opacity=0.75),
+        "faint": Style(FAINT, width=0.6, size=1.8, opacity=0.6),
         "flagged": Style(WARM, width=1.3, marker="D", size=4.4),
         "estimate": Style(accent, width=1.5, size=5.5),
         "interval": Style(accent, width=0.9),
@@ -51,7 +43,7 @@ def _styles(accent: str) -> dict[Role, Style]:
         "contour": Style(AXIS, width=0.7, dashes=(1.2, 1.6)),
         "confidence": Style(accent, fill=tint(accent, 0.28)),
         "prediction": Style(accent, fill=tint(accent, 0.1)),
-        "bar": Style(accent, width=0.5, fill=tint(accent, 0.48), edge="#ffffff"),
+        "bar": Style(accent, width=0.5, fill=tint(accent, 0.48), edge=PAPER),
         "box": Style(MUTED, width=0.7, fill=tint(accent, 0.15), edge=MUTED),
     }
 

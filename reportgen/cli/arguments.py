@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reportgen.problems import InputError, Problem, quoted
+from reportgen.core.problems import InputError, Problem, quoted
 
 if TYPE_CHECKING:
     from reportgen.execution.preparation import Prepared, Request

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import say
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
 
 
 def _note(problems: Sequence[Problem]) -> None:

@@ -7,8 +7,8 @@ from typing import Any
 from reportgen.cli.terminal import say, say_table
 from reportgen.compare.changes import changes_between
 from reportgen.compare.changes_section import among_groups, worded
-from reportgen.document.blocks import Paragraph, Table
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
+from reportgen.document.blocks import PageTable, Paragraph
 from reportgen.render.results_file import read_results
 
 
@@ -48,6 +48,6 @@ def _show(changes: dict[str, Any]) -> None:
     for block in blocks:
         if isinstance(block, Paragraph):
             say(block.text)
-        elif isinstance(block, Table):
+        elif isinstance(block, PageTable):
             say_table([block.headings, *block.rows])
             say(block.note)

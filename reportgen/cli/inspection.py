@@ -4,12 +4,12 @@ import os
 
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import counted, say
+from reportgen.core.problems import listed
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reporting import current_overview_inputs
 from reportgen.execution.reuse import Reuse
 from reportgen.plan.grouping import Group
 from reportgen.plan.tasks import Plan
-from reportgen.problems import listed
 from reportgen.spec.model import group_name
 
 

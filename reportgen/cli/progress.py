@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from reportgen.cli.terminal import counted, say
+from reportgen.core.problems import Problem
 from reportgen.execution.files import OUTDATED
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reporting import Outcome, Written
-from reportgen.problems import Problem
 
 if TYPE_CHECKING:
     from rich import progress

@@ -4,10 +4,10 @@ from contextlib import ExitStack
 
 from reportgen.cli.arguments import Arguments
 from reportgen.cli.terminal import say
+from reportgen.core.problems import InputError
 from reportgen.execution.cluster import Cluster
 from reportgen.execution.jobs import Executor
 from reportgen.execution.workers import Workers, available_cores
-from reportgen.problems import InputError
 
 
 def run_specs(

@@ -9,16 +9,16 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from reportgen.cli.terminal import counted, say, say_table
+from reportgen.core.problems import InputError, Problem
 from reportgen.execution.process import stop_on_termination
 from reportgen.execution.workers import Workers, available_cores
-from reportgen.problems import InputError, Problem
 from reportgen.schedule import installing, serving
 from reportgen.schedule.delivering import Event, described_deliveries
 from reportgen.schedule.history import open_history
 from reportgen.schedule.salvage import salvaged
 from reportgen.schedule.scheduled import Scheduled, find_scheduled, needed_variables, parse_time
 from reportgen.schedule.ticking import tick
-from reportgen.spec.finding import find_sources
+from reportgen.spec.locating import find_sources
 
 
 def tell(events: Iterable[Event], quiet: bool) -> bool:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import typer
 
-from reportgen.problems import InputError
+from reportgen.core.problems import InputError
 
 _MOST_PROBLEMS = 100
 

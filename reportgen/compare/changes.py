@@ -12,10 +12,10 @@ from scipy import special
 
 from reportgen.compare.comparison import Series, on_test_scale, series_of
 from reportgen.compare.summary import summarise
+from reportgen.core.withheld import comparable
 from reportgen.numeric.heterogeneity import heterogeneity
 from reportgen.numeric.inference import adjusted_p_values
 from reportgen.result import Estimate
-from reportgen.withheld import comparable
 
 LEVEL = 0.02
 """For all of a report's differences together."""

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, HALF_WIDTH
 from reportgen.charts import geometry
 from reportgen.charts.plot import Chart, Layer, Line, Plot, Points, Scale
 from reportgen.compare.changes import LEVEL, Results, changes_between, groups_that_changed, series_over
 from reportgen.compare.comparison import CORRELATIONS, Series
-from reportgen.document.blocks import Block, Figure, Figures, Paragraph, Section, Table
+from reportgen.core.period import Period, seconds_of
+from reportgen.document.blocks import Block, Figure, Figures, PageTable, Paragraph, Section
 from reportgen.document.cells import cell
 from reportgen.document.wording import Wording, check_title, term
-from reportgen.period import Period, seconds_of
+from reportgen.text import numerals
 
 _MOST_ROWS = 8
 _MOST_TRENDS = 2
@@ -110,7 +110,7 @@ def worded(changes: Mapping[str, Any], most: int | None = None) -> tuple[str, li
     ]
     headings = ("", changes["since"] or term("then"), term("now"), term("p_adjusted"), term("change"))
     caption, *note = words.paragraphs("table", shown=len(rows))
-    table = [Table(caption, headings, tuple(rows), frozenset({0, 4}), " ".join(note))] if rows else []
+    table = [PageTable(caption, headings, tuple(rows), frozenset({0, 4}), " ".join(note))] if rows else []
     return words.say("headline"), [*map(Paragraph, words.paragraphs("body")), *table]
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from reportgen import numerals
 from reportgen.analyses.composer import (
     FULL_WIDTH,
     MAIN_HEIGHT,
@@ -22,7 +21,8 @@ from reportgen.document.cells import DASH, correlation_cells, estimate_cells, in
 from reportgen.document.wording import Wording, check_title, term
 from reportgen.result import Estimate
 from reportgen.spec.analysis import Analysis
-from reportgen.variable import Variable
+from reportgen.text import numerals
+from reportgen.text.labels import Variable
 
 _MOST_COMPARISONS = 60
 _MOST_TABLE_ESTIMATES = 4

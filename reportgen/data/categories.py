@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reportgen.core.problems import quoted, suggestion
+from reportgen.core.sorting import natural_key
+from reportgen.core.table import Column
 from reportgen.data.cells import SPREADSHEET_ERRORS, RawColumn
 from reportgen.data.names import tidy
-from reportgen.problems import quoted, suggestion
-from reportgen.sorting import natural_key
-from reportgen.table import Column
 
 # Fewer than in a number column: "None" and "-" are ordinary answers.
 _MISSING = {"NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N", *SPREADSHEET_ERRORS}

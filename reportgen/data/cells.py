@@ -12,8 +12,8 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.names import STORED_POINT
-from reportgen.problems import InputError, Problem
 
 MAX_COLUMNS = 10_000
 _EXAMPLES = 20

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.problems import InputError
+from reportgen.core.table import Column
 from reportgen.data.categories import read_categories
 from reportgen.data.cells import RawColumn, literal
 from reportgen.data.dates import read_dates
 from reportgen.data.numbers import decimal_marks, read_numbers
-from reportgen.problems import InputError
 from reportgen.spec.analysis import Need
 from reportgen.spec.dataset import ColumnOptions, Dataset
-from reportgen.table import Column
 
 
 def typed_column(raw: RawColumn, need: Need, options: ColumnOptions, dataset: Dataset) -> Column:

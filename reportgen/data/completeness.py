@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reportgen.period import Period
+from reportgen.core.period import Period
 
 Hours = NDArray[np.datetime64]
 """Those that have a row, in order."""

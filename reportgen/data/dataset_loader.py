@@ -5,6 +5,8 @@ from typing import Any
 
 import duckdb
 
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
+from reportgen.core.table import Column
 from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, RawColumn, Reader
 from reportgen.data.columns import identifiers, typed_column
 from reportgen.data.names import Header, folded
@@ -13,12 +15,10 @@ from reportgen.data.queries import QueryInput
 from reportgen.data.sandbox import for_sql
 from reportgen.data.stored import Derived, Stored
 from reportgen.data.syntax import BadExpression, Expression, parse
-from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import AddressColumns, Analysis, ColumnUse, Need
 from reportgen.spec.dataset import ColumnOptions
 from reportgen.spec.model import Spec
 from reportgen.spec.source import KeyPath
-from reportgen.table import Column
 
 
 def _keys_of(reader: str, use: ColumnUse) -> KeyPath:

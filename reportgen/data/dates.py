@@ -8,8 +8,8 @@ import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.problems import quoted
 from reportgen.data.cells import RawColumn, literal
-from reportgen.problems import quoted
 
 _ISO = "ISO"
 _WITH_OFFSET = "^[0-9]{4}-.*:[0-9.]+ ?(Z|UTC|GMT|[-+][0-9:]+|[A-Za-z]+/[-A-Za-z_/]+)$"

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import duckdb
 
+from reportgen.core.encoding import detect_encoding
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.cells import MAX_COLUMNS, TOO_WIDE, Cells, Notation, Reader, literal, path_literal
 from reportgen.data.layout import Layout, Record, aligned_layout, find_layout, is_too_wide, records
 from reportgen.data.numbers import decimal_marks, decimal_shown
 from reportgen.data.unpacking import aligned_as_csv
-from reportgen.encoding import detect_encoding
-from reportgen.problems import InputError, Problem
 from reportgen.spec.dataset import Dataset
 
 _SAMPLE_LINES = 200

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from reportgen import numerals
+from reportgen.core.period import Period, seconds_of
+from reportgen.core.problems import quoted
 from reportgen.data.selection import Positions
 from reportgen.data.stored import Stored, View
-from reportgen.period import Period, seconds_of
-from reportgen.problems import quoted
 from reportgen.spec.fields import Objection
+from reportgen.text import numerals
 
 _REMEDY = "Check that the data are the latest and whole, or relax `expect`."
 

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.table import Column
 from reportgen.data.cells import Cells, connect
 from reportgen.data.names import folded
 from reportgen.data.sandbox import bound_params, lock, register, run_with_fitting_types
 from reportgen.data.syntax import BadExpression, Expression
 from reportgen.data.typed import TypedSource
-from reportgen.table import Column
 
 _ROW = '"reportgen row"'
 

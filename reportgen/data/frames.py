@@ -7,10 +7,10 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.cells import Cells, Reader
 from reportgen.data.typed import TypedSource, typed_cells
 from reportgen.data.unpacking import as_cell, as_text
-from reportgen.problems import InputError, Problem
 
 
 class PythonColumns(Reader):

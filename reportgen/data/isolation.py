@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import duckdb
 
+from reportgen.core.problems import Problem, listed, quoted
 from reportgen.data.binding import params_in
 from reportgen.data.names import folded
 from reportgen.data.syntax import BadExpression, Node, columns_in, expression_of, nodes_in, syntax_tree, tokens_of
-from reportgen.problems import Problem, listed, quoted
 from reportgen.spec.model import Spec
 from reportgen.spec.source import KeyPath
 

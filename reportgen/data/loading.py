@@ -6,6 +6,9 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+from reportgen.core.period import Period, sql_params
+from reportgen.core.problems import InputError, Problem, quoted
+from reportgen.core.table import Table
 from reportgen.data.cells import connect
 from reportgen.data.dataset_loader import DatasetLoader
 from reportgen.data.isolation import leaks
@@ -13,11 +16,8 @@ from reportgen.data.opening import open_source
 from reportgen.data.queries import Query, parse_query, query_source
 from reportgen.data.stored import Stored
 from reportgen.data.syntax import BadExpression
-from reportgen.period import Period, sql_params
-from reportgen.problems import InputError, Problem, quoted
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.model import Spec
-from reportgen.table import Table
 
 
 @dataclass

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.problems import quoted
 from reportgen.data.cells import Notation, RawColumn, literal
 from reportgen.data.names import STORED_POINT
-from reportgen.problems import quoted
 
 LARGEST = 1e100
 """Squares of numbers beyond this, or of a column wholly below its inverse, would overflow or vanish."""

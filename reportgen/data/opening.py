@@ -9,6 +9,7 @@ from typing import Any
 
 import duckdb
 
+from reportgen.core.problems import InputError, nearest, quoted, suggestion
 from reportgen.data import unpacking
 from reportgen.data.cells import Reader
 from reportgen.data.delimited import DelimitedText
@@ -18,9 +19,8 @@ from reportgen.data.packages import PACKAGES, package_source
 from reportgen.data.records import json_source
 from reportgen.data.stacking import Files, Lengthened
 from reportgen.data.typed import parquet_source
-from reportgen.problems import InputError, nearest, quoted, suggestion
 from reportgen.spec.dataset import Dataset
-from reportgen.spec.finding import matching_files, misplaces_stars
+from reportgen.spec.locating import matching_files, misplaces_stars
 from reportgen.spec.model import Spec
 
 MAX_FILES = 10_000

@@ -10,10 +10,10 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.cells import Cells
 from reportgen.data.frames import PythonColumns
 from reportgen.data.unpacking import as_text
-from reportgen.problems import InputError, Problem
 
 PACKAGES = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.period import SQL_NAMES, Period, seconds_of
+from reportgen.core.table import Column
 from reportgen.data.completeness import Hours, hours_of, packed
 from reportgen.data.stored import Stored, View
-from reportgen.period import SQL_NAMES, Period, seconds_of
 from reportgen.spec.dataset import Dataset
-from reportgen.table import Column
 
 Positions = NDArray[np.intp]
 

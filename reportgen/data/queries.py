@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import duckdb
 
+from reportgen.core.table import Column, Table
 from reportgen.data.cells import Reader
 from reportgen.data.names import folded
 from reportgen.data.sandbox import bound_params, identifier, lock, register, run_with_fitting_types
 from reportgen.data.syntax import BadExpression, Node, expression_of, nodes_in, syntax_tree, tokens_of
 from reportgen.data.typed import TypedSource
 from reportgen.spec.analysis import Analysis, ColumnUse
-from reportgen.table import Column, Table
 
 _BEFORE_A_TABLE = {"from", "join", "pivot", "pivot_wider", "unpivot", "pivot_longer", ","}
 

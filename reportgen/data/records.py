@@ -7,10 +7,10 @@ from typing import Any
 
 import duckdb
 
+from reportgen.core.encoding import detect_encoding
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.frames import PythonColumns
 from reportgen.data.names import STORED_POINT
-from reportgen.encoding import detect_encoding
-from reportgen.problems import InputError, Problem
 
 
 def _as_stored(number: str) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from reportgen.core.table import Column
 from reportgen.data.cells import RawColumn
 from reportgen.data.names import STORED_POINT, folded
 from reportgen.data.syntax import TEXT, BadExpression
-from reportgen.table import Column
 
 Columns = Mapping[str, Column]
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.table import Column, Table
 from reportgen.data.stored import Stored, View
 from reportgen.data.suspicions import suspicions
-from reportgen.table import Column, Table
 
 Positions = NDArray[np.intp]
 

@@ -7,9 +7,9 @@ from itertools import accumulate
 
 import duckdb
 
+from reportgen.core.problems import InputError, Problem, quoted
 from reportgen.data.cells import Cells, RawColumn, Reader, literal
 from reportgen.data.names import Header, folded, tidy
-from reportgen.problems import InputError, Problem, quoted
 
 
 def _common_kind(kinds: set[str]) -> str:

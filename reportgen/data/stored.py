@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.problems import InputError, Problem
+from reportgen.core.table import Column
 from reportgen.data.cells import RawColumn
 from reportgen.data.columns import identifiers, typed_column
 from reportgen.data.expressions import Calculator
 from reportgen.data.sandbox import for_sql
 from reportgen.data.syntax import BadExpression, Expression
-from reportgen.problems import InputError, Problem
 from reportgen.spec.analysis import Need
 from reportgen.spec.dataset import ColumnOptions, Dataset
 from reportgen.spec.source import KeyPath, Source
-from reportgen.table import Column
 
 Mask = NDArray[np.bool_]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from reportgen.core.problems import quoted
+from reportgen.core.table import Column, Table
 from reportgen.data.names import folded
-from reportgen.problems import quoted
-from reportgen.table import Column, Table
 
 _USUAL_CODES = (-9999, -999, -999.9, -200, -99, -99.9, -9, 99, 999, 999.9, 9999, 99999, -99999)
 _FEWEST_SUMMED = 4

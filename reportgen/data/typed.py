@@ -7,8 +7,8 @@ from typing import Any
 
 import duckdb
 
+from reportgen.core.problems import InputError, Problem
 from reportgen.data.cells import INTEGER_TYPES, Cells, Reader, path_literal
-from reportgen.problems import InputError, Problem
 
 _REAL_TYPES = re.compile(r"DOUBLE|FLOAT|DECIMAL\(.*\)")
 _DATE_TYPES = re.compile(r"DATE|TIMESTAMP[A-Z_ ]*")

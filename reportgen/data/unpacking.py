@@ -13,8 +13,8 @@ from itertools import islice
 from numbers import Number
 from typing import Any
 
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
 from reportgen.data.names import STORED_POINT, folded
-from reportgen.problems import InputError, Problem, quoted, suggestion
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 50_000_000

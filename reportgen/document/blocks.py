@@ -32,7 +32,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """The first column names the rows."""
 
     caption: str
@@ -97,7 +97,7 @@ class GroupTable:
     rows: tuple[GroupRow, ...]
 
 
-Textual = Paragraph | Markdown | Notice | Heading | Table | Checks | Details
+Textual = Paragraph | Markdown | Notice | Heading | PageTable | Checks | Details
 Block = Textual | Figures | GroupTable
 
 

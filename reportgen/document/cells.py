@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable, Sequence
 
-from reportgen import numerals
 from reportgen.document.wording import term
 from reportgen.result import Estimate, Test
+from reportgen.text import numerals
 
 DASH = "–"
 

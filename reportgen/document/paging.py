@@ -4,9 +4,9 @@ import re
 import unicodedata
 from dataclasses import replace
 
-from reportgen.conventions import conventions
-from reportgen.document.blocks import Table
+from reportgen.document.blocks import PageTable
 from reportgen.document.wording import term
+from reportgen.text.locale import conventions
 
 # In widths of a digit at the tables' type size.
 _PAGE_WIDTH = 92
@@ -18,7 +18,7 @@ LONGEST_UNBROKEN = 15
 """Tables of up to this many rows stay on one page."""
 
 
-def parts_of(table: Table) -> list[Table]:
+def parts_of(table: PageTable) -> list[PageTable]:
     """Itself, or parts that each repeat the first column."""
     widths = [_width(table, column) + _GUTTER for column in range(len(table.headings))]
     groups = [[0]]
@@ -39,7 +39,7 @@ def parts_of(table: Table) -> list[Table]:
     ]
 
 
-def column_shares(table: Table) -> list[int] | None:
+def column_shares(table: PageTable) -> list[int] | None:
     """Percentages of the page, if all fits with room to spare. They save the printer from measuring every cell."""
     widths = []
     for column, heading in enumerate(table.headings):
@@ -52,7 +52,7 @@ def column_shares(table: Table) -> list[int] | None:
     return [int(100 * width / sum(widths)) for width in widths]
 
 
-def _width(table: Table, column: int) -> float:
+def _width(table: PageTable, column: int) -> float:
     """The least that the column can take, with text wrapped but words and numbers whole."""
     cells = [row[column] for row in table.rows]
     words = [min(text_width(word), _WIDEST_WORD) for word in table.headings[column].split(" ")]

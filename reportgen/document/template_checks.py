@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
 
+from reportgen.core.problems import quoted, suggestion
+from reportgen.core.resources import TEMPLATES
 from reportgen.document.templating import environment
 from reportgen.document.theme import BUILT_IN
-from reportgen.problems import quoted, suggestion
-from reportgen.resources import TEMPLATES
 
 Mistake = tuple[int, str, str]
 """Its line, its cause and the remedy."""

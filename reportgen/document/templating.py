@@ -11,11 +11,12 @@ from typing import Any, NoReturn
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, Template, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from reportgen import numerals
+from reportgen.core import colours
+from reportgen.core.resources import TEMPLATES
+from reportgen.core.withheld import is_withheld
 from reportgen.document.theme import BUILT_IN, Theme, current_theme
-from reportgen.resources import TEMPLATES
+from reportgen.text import numerals
 from reportgen.version import __version__
-from reportgen.withheld import is_withheld
 
 _FILTERS: dict[str, Any] = {
     "applied": lambda value, macro: macro(value),
@@ -105,7 +106,7 @@ def _environment(theme: Theme) -> ImmutableSandboxedEnvironment:
         finalize=pass_context(lambda _, value: value),
     )
     found.filters.update(_FILTERS)
-    found.globals["comma"] = numerals.comma
+    found.globals.update(comma=numerals.comma, colours=colours.BY_NAME)
     found.tests["withheld"] = is_withheld
     found.tests["finite"] = math.isfinite
     found.tests["is_true_in"] = lambda key, mapping: bool(mapping[key])

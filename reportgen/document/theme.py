@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 
-from reportgen.colours import DEFAULT_ACCENT
-from reportgen.conventions import IN_FORCE, conventions_of
+from reportgen.core.colours import DEFAULT_ACCENT
+from reportgen.text.locale import IN_FORCE, conventions_of
 
 BUILT_IN = "builtin/"
 """Before a template's name, to extend the one that a theme replaces."""

@@ -7,9 +7,9 @@ from typing import Any
 
 import yaml
 
+from reportgen.core.resources import TEMPLATES
 from reportgen.document.templating import environment
 from reportgen.document.theme import GLOSSARY, Theme, current_theme
-from reportgen.resources import TEMPLATES
 
 
 def _traced(call: Callable[..., Any], *arguments: Any) -> Any:

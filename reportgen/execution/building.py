@@ -18,7 +18,6 @@ from threadpoolctl import ThreadpoolController
 from reportgen.analyses.catalogue import part
 from reportgen.analyses.composer import Composed, Context, compose
 from reportgen.analyses.sample import Streams
-from reportgen.conventions import conventions
 from reportgen.document.appendix import appendix
 from reportgen.document.blocks import Document, Section
 from reportgen.document.wording import term
@@ -33,7 +32,8 @@ from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
 from reportgen.render.pictures import Pictures
 from reportgen.render.styles import printer_styles
 from reportgen.result import Result, Rows
-from reportgen.variable import Variable
+from reportgen.text.labels import Variable
+from reportgen.text.locale import conventions
 
 _log = logging.getLogger("reportgen")
 

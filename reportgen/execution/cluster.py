@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
-from reportgen.execution.jobs import Built, Job, carry_out, lost
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
+from reportgen.execution.in_process import carry_out
+from reportgen.execution.jobs import Built, Job, lost
 
 _PATIENCE_SECONDS = 30
 _JOBS_PER_THREAD = 2

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import get_args
 
+from reportgen.core.problems import InputError, Problem
 from reportgen.execution.ownership import is_ours, results_in
-from reportgen.problems import InputError, Problem
 from reportgen.spec.fields import Format
 
 OUTDATED = "outdated.d"

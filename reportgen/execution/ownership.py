@@ -13,8 +13,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from reportgen.problems import Problem
-from reportgen.resources import GENERATOR
+from reportgen.core.problems import Problem
+from reportgen.core.resources import GENERATOR
 
 FIGURE = re.compile(r"figure-[0-9]{2,}\.svg")
 _OBJECT_STREAM = re.compile(rb"/Type /ObjStm[^>]*>>\nstream\n")

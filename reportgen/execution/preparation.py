@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import Any, get_args
 
 from reportgen.analyses.catalogue import OPTION_MODELS
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
 from reportgen.data.loading import load_data
 from reportgen.data.names import folded, tidy
 from reportgen.execution.cache import Cache
 from reportgen.execution.files import ENDINGS
 from reportgen.execution.ownership import in_the_way
-from reportgen.period import Period
 from reportgen.plan.arrivals import Earlier
 from reportgen.plan.grouping import Group
 from reportgen.plan.planner import Planner
 from reportgen.plan.themes import read_theme
-from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.assembly import assemble
 from reportgen.spec.fields import Format
-from reportgen.spec.finding import SpecLike, clashes, find_sources, located, matching_files
+from reportgen.spec.locating import SpecLike, clashes, find_sources, located, matching_files
 from reportgen.spec.model import Spec
 from reportgen.spec.source import Source
 

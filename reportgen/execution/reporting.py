@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 from reportgen.compare.summary import concerns_of, summarise
+from reportgen.core.problems import InputError, Problem
 from reportgen.execution.files import as_files, holds, retire_others, sole_use, write_report
 from reportgen.execution.jobs import Built, Executor, Job, lost
 from reportgen.execution.preparation import Prepared
 from reportgen.execution.reuse import Reuse
 from reportgen.plan.grouping import Group
-from reportgen.problems import InputError, Problem
 from reportgen.render.results_file import notices_of
 
 

@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Self
 
 from reportgen.document.theme import Theme
-from reportgen.execution.jobs import Built, InProcess, Job, carry_out, lost
+from reportgen.execution.in_process import InProcess, carry_out
+from reportgen.execution.jobs import Built, Job, lost
 from reportgen.execution.process import collect_garbage_rarely
 from reportgen.render.pdf import PdfUnavailable, Printable, print_pdf
 from reportgen.render.styles import printer_styles

@@ -13,7 +13,7 @@ from scipy import special
 
 from reportgen.numeric import kendall
 from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.correlation import Pair, Variable
+from reportgen.numeric.correlation import Pair, RankedColumn
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.ranks import midranks
 from reportgen.numeric.threads import side_by_side
@@ -81,7 +81,7 @@ class Pearson:
 
 
 class Spearman:
-    def __init__(self, variables: Sequence[Variable]) -> None:
+    def __init__(self, variables: Sequence[RankedColumn]) -> None:
         """Any controls, then x and y."""
         self._codes = [variable.codes for variable in variables]
         self._orders = [np.argsort(codes, kind="stable") for codes in self._codes]
@@ -120,7 +120,7 @@ class Spearman:
 
 
 class Kendall:
-    def __init__(self, x: Variable, y: Variable) -> None:
+    def __init__(self, x: RankedColumn, y: RankedColumn) -> None:
         self._x, self._y = x.codes, y.codes
 
     def sums(self, draws: Draws) -> Floats:

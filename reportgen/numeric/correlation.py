@@ -28,7 +28,7 @@ class Direction:
     """How much a relative error in the original values is magnified in `unit`."""
 
 
-class Variable:
+class RankedColumn:
     """A column with its ranks and directions, each computed once however many pairs it is in."""
 
     def __init__(self, values: Floats) -> None:
@@ -100,7 +100,7 @@ class Pair:
         return 0.0 if magnitude(residuals) <= NOISE * (size + magnitude(self.x.unit)) else float(residuals @ residuals)
 
 
-def pair(method: Method, x: Variable, y: Variable, controls: Sequence[Variable] = ()) -> Pair | None:
+def pair(method: Method, x: RankedColumn, y: RankedColumn, controls: Sequence[RankedColumn] = ()) -> Pair | None:
     """None if the controls leave nothing of x or y. For Spearman's, they are taken out of the ranks."""
     if not controls:
         return Pair(x.direction(method), y.direction(method), np.empty((0, len(x.values))))
@@ -169,7 +169,7 @@ def product_moment(method: Method, directions: Pair) -> Correlation:
     return Correlation(method, r, unexplained, n, r * math.sqrt((n - 2) / unexplained))
 
 
-def kendalls_tau(x: Variable, y: Variable) -> Correlation:
+def kendalls_tau(x: RankedColumn, y: RankedColumn) -> Correlation:
     tau = float(kendall.tau_b(x.codes[None], y.codes[None])[0])
     return Correlation("kendall", tau, 1 - tau**2, len(x.values), kendall.null_deviate(tau, x.codes, y.codes))
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.numeric import kendall
 from reportgen.numeric.arrays import Floats, Integers
-from reportgen.numeric.correlation import Pair, Variable
+from reportgen.numeric.correlation import Pair, RankedColumn
 from reportgen.numeric.inference import Alternative
 from reportgen.numeric.rounding import TIE
 
@@ -52,7 +52,7 @@ def permutable_product_moment(directions: Pair) -> Permutable:
     return Permutable(statistic, directions.noise + TIE * math.sqrt(len(x)))
 
 
-def permutable_kendall(x: Variable, y: Variable) -> Permutable:
+def permutable_kendall(x: RankedColumn, y: RankedColumn) -> Permutable:
     def statistic(x_orders: Integers, y_orders: Integers) -> Floats:
         blocks = np.array_split(y.codes.take(y_orders), min(-(-y_orders.size // _KENDALL_CELLS), len(y_orders)))
         return np.array([np.hstack([kendall.tau_b(x.codes[None, own], each) for each in blocks]) for own in x_orders])

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import numerals
+from reportgen.core.period import Period, seconds_of
+from reportgen.core.problems import listed, quoted
+from reportgen.core.withheld import comparable
 from reportgen.data.completeness import Gap, Hours, gap_in, unpacked
-from reportgen.period import Period, seconds_of
 from reportgen.plan.grouping import Group, Grouping
-from reportgen.problems import listed, quoted
 from reportgen.spec.model import Spec
-from reportgen.withheld import comparable
+from reportgen.text import numerals
 
 Reports = Sequence[Mapping[str, Any]]
 """One group's, of earlier periods, the oldest first."""

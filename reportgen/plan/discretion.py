@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from reportgen.core.withheld import withheld
 from reportgen.data.cells import connect
 from reportgen.data.isolation import dividing_columns, params_of
 from reportgen.data.names import folded
@@ -15,7 +16,6 @@ from reportgen.data.sandbox import typed_param
 from reportgen.data.syntax import tokens_of
 from reportgen.plan.tasks import Plan, Task
 from reportgen.spec.model import Spec
-from reportgen.withheld import withheld
 
 _CHOICES = {"case", "if", "iif", "values"}
 

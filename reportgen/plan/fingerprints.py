@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from reportgen.analyses.catalogue import foreign_type
-from reportgen.resources import PACKAGE, TEMPLATES
+from reportgen.core.resources import PACKAGE, TEMPLATES
 from reportgen.version import __version__
 
 _REPORTED = ("numpy", "scipy", "duckdb", "matplotlib", "weasyprint")

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from reportgen.core.period import sql_params
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
 from reportgen.data.expectations import shortfalls
 from reportgen.data.isolation import is_divided
 from reportgen.data.loading import Loaded
 from reportgen.data.periods import Timeline, cut
 from reportgen.data.selection import Positions, Split, kept_count, split
 from reportgen.data.stored import Stored, View
-from reportgen.period import sql_params
 from reportgen.plan.file_names import file_names
-from reportgen.problems import InputError, Problem, quoted, suggestion
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.model import MAX_REPORTS, Spec, companion_key, group_key
 
@@ -40,7 +40,7 @@ class Group:
 class Grouping:
     def __init__(self, spec: Spec, loaded: Loaded, overrides: Mapping[str, str]) -> None:
         self.spec, self._loaded, self.stored = spec, loaded, loaded.stored
-        self.batch, self.period = spec.settings.batch, loaded.period
+        self.batch, self.period, self.query_inputs = spec.settings.batch, loaded.period, loaded.query_inputs
         self.whole = Group(params={**spec.settings.params, **overrides})
         self._views: dict[str, tuple[dict[str, str], View]] = {}
         self.splits: dict[str, Split] = {}

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from reportgen.core.period import Period
+from reportgen.core.withheld import comparable
 from reportgen.data.loading import Loaded
 from reportgen.data.periods import Timeline, period_params_of
-from reportgen.period import Period
 from reportgen.spec.model import Spec
-from reportgen.withheld import comparable
 
 
 def period_words(period: Period | None) -> dict[str, str]:

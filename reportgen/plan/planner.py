@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from reportgen.core.problems import InputError, Problem
+from reportgen.core.table import Table
 from reportgen.data.loading import Loaded, load_query
 from reportgen.data.names import folded
 from reportgen.data.selection import select
@@ -14,14 +16,12 @@ from reportgen.plan.arrivals import Arrivals, Earlier
 from reportgen.plan.discretion import Discretion
 from reportgen.plan.grouping import Group, Grouping
 from reportgen.plan.past import period_words, revised_periods, span_of
-from reportgen.plan.tasks import Heading, Past, Plan, Task
-from reportgen.problems import InputError, Problem
+from reportgen.plan.tasks import Masthead, Past, Plan, Task
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.fields import Format
 from reportgen.spec.model import Spec, companion_key
 from reportgen.spec.placeholders import filled
-from reportgen.table import Table
-from reportgen.variable import Variable
+from reportgen.text.labels import Variable
 
 
 class Planner(Grouping):
@@ -125,7 +125,7 @@ class Planner(Grouping):
         variable = Variable(key, next(filter(None, declared), ""))
         return variable.heading if capital else variable.label
 
-    def _heading(self, group: Group) -> Heading:
+    def _heading(self, group: Group) -> Masthead:
         settings, keys = self.spec.settings, self.batch.keys if self.batch else ()
         values = {
             "batch": group.values or {key: f"each {self.label(key, capital=False)}" for key in keys},
@@ -139,7 +139,7 @@ class Planner(Grouping):
         described = (
             ", ".join(f"{self.label(key)}: {value}" for key, value in group.values.items()) if named else group.name
         )
-        return Heading(title or words[:1].upper() + words[1:], subtitle, author, footer, described, values)
+        return Masthead(title or words[:1].upper() + words[1:], subtitle, author, footer, described, values)
 
     def objections(self, group: Group) -> Iterator[Problem]:
         try:

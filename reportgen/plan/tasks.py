@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from reportgen.core.period import Period
+from reportgen.core.table import Table
 from reportgen.document.theme import Theme
-from reportgen.period import Period
 from reportgen.plan.fingerprints import digest, foreign_source, software, templates
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.fields import Format
-from reportgen.table import Table
 
 # Options that change what is said about a result, but not the result.
 _WORDING = {"title", "note", "body", "scope"}
@@ -41,7 +41,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Heading:
+class Masthead:
     title: str
     subtitle: str
     author: str
@@ -69,7 +69,7 @@ class Past:
 
 @dataclass(frozen=True)
 class Plan:
-    heading: Heading
+    heading: Masthead
     tasks: tuple[Task, ...]
     """In the report's order."""
     sources: Mapping[str, Mapping[str, Any]]

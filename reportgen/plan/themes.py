@@ -12,12 +12,12 @@ from xml.etree import ElementTree
 import yaml
 
 from reportgen.analyses.catalogue import foreign_type
-from reportgen.colours import legible
+from reportgen.core.colours import legible
+from reportgen.core.encoding import detect_encoding
+from reportgen.core.problems import InputError, Problem, quoted, suggestion
+from reportgen.core.resources import TEMPLATES
 from reportgen.document.theme import GLOSSARY, SVG, Logo, Theme
-from reportgen.encoding import detect_encoding
-from reportgen.problems import InputError, Problem, quoted, suggestion
-from reportgen.resources import TEMPLATES
-from reportgen.spec.finding import located
+from reportgen.spec.locating import located
 from reportgen.spec.model import Spec
 
 MAX_THEME_BYTES = 5_000_000

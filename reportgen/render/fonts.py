@@ -2,7 +2,7 @@
 
 import base64
 
-from reportgen.resources import FONTS
+from reportgen.core.resources import FONTS
 
 _FACES = (("Regular", 400, "normal"), ("SemiBold", 600, "normal"), ("Italic", 400, "italic"))
 

@@ -9,13 +9,13 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from reportgen.core.resources import GENERATOR, TEMPLATES
 from reportgen.document import blocks, markdown, paging
 from reportgen.document.templating import environment
 from reportgen.document.theme import Theme, current_theme
 from reportgen.document.wording import term
 from reportgen.render.pictures import Pictures
 from reportgen.render.styles import page_styles
-from reportgen.resources import GENERATOR, TEMPLATES
 
 _PIXELS_PER_MM = 96 / 25.4
 _HALF_PAGE = 85
@@ -104,7 +104,7 @@ def _render_block(block: blocks.Textual) -> str:
             return macros.notice(block.text)
         case blocks.Heading():
             return macros.heading(block.text)
-        case blocks.Table():
+        case blocks.PageTable():
             return "\n".join(map(_render_table, paging.parts_of(block)))
         case blocks.Checks():
             return macros.checks(block.lines)
@@ -112,7 +112,7 @@ def _render_block(block: blocks.Textual) -> str:
             return macros.details(block.entries)
 
 
-def _render_table(table: blocks.Table) -> str:
+def _render_table(table: blocks.PageTable) -> str:
     columns = []
     for place, cells in enumerate(map(list, zip(*table.rows, strict=True))):
         if place in table.text_columns:

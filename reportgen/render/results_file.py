@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.analyses.composer import Composed
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError, Problem
 from reportgen.document import blocks
 from reportgen.document.markdown import plain_paragraphs
 from reportgen.document.wording import term
-from reportgen.period import Period
-from reportgen.problems import InputError, Problem
 
 FORMAT = 1
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from functools import lru_cache
 from string import Template
 
-from reportgen.colours import tint
+from reportgen.core.colours import BY_NAME, tint
+from reportgen.core.resources import TEMPLATES
 from reportgen.document.theme import Theme
 from reportgen.render.fonts import font_faces
-from reportgen.resources import TEMPLATES
 
 
 def _sheet(name: str, theme: Theme) -> str:
     text = (TEMPLATES / f"{name}.css").read_text(encoding="utf-8")
-    return Template(text).substitute(accent=theme.accent, pale=tint(theme.accent, 0.07))
+    return Template(text).substitute(BY_NAME, accent=theme.accent, pale=tint(theme.accent, 0.07))
 
 
 @lru_cache(maxsize=8)

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import xlsxwriter
 
+from reportgen.core.table import Column, Table
 from reportgen.document.theme import current_theme
 from reportgen.document.wording import check_title, term
 from reportgen.render.results_file import notices_of, trust_of
 from reportgen.result import Result
-from reportgen.table import Column, Table
-from reportgen.variable import Variable
+from reportgen.text.labels import Variable
 
 # Excel's limits. One more row is the heading.
 MOST_ROWS = 1_048_575
@@ -39,7 +39,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "name": {"text_wrap": True},
 }
 
-Heading = tuple[str, str]
+SheetColumn = tuple[str, str]
 """A column's title and its kind, which sets its width and format."""
 
 
@@ -51,7 +51,7 @@ class _Book:
         self._formats = {kind: self._book.add_format({"valign": "top", **look}) for kind, look in _FORMATS.items()}
         self._taken = {_RESERVED_NAME}
 
-    def add(self, name: str, headings: Sequence[Heading], rows: Iterable[Sequence[Any]]) -> None:
+    def add(self, name: str, headings: Sequence[SheetColumn], rows: Iterable[Sequence[Any]]) -> None:
         """On as many sheets as the rows need."""
         sheet, line = self._sheet(name, headings), 0
         for row in rows:
@@ -67,7 +67,7 @@ class _Book:
     def close(self) -> None:
         self._book.close()
 
-    def _sheet(self, name: str, headings: Sequence[Heading]) -> Any:
+    def _sheet(self, name: str, headings: Sequence[SheetColumn]) -> Any:
         sheet = self._book.add_worksheet(self._free_name(name))
         sheet.freeze_panes(1, 0)
         for place, (title, kind) in enumerate(headings):
@@ -100,7 +100,7 @@ def _write_text(sheet: Any, line: int, place: int, text: str, *look: Any) -> Non
         sheet.write_string(line, place, text, *look)
 
 
-def _headings(**kinds: str) -> list[Heading]:
+def _headings(**kinds: str) -> list[SheetColumn]:
     """By their keys in the glossary."""
     return [(term(key), kind) for key, kind in kinds.items()]
 
@@ -177,7 +177,7 @@ def _about(results: Mapping[str, Any]) -> Iterator[Sequence[str]]:
     yield term("generated"), provenance["generated"]
 
 
-def _row_headings(table: Table, by_row: Mapping[str, Any]) -> list[Heading]:
+def _row_headings(table: Table, by_row: Mapping[str, Any]) -> list[SheetColumn]:
     naming = _headings(row="") + _headings(row_id="name") * bool(table.ids) if table.identifies else []
     data = [(Variable(name, each.label, each.unit).axis, _kind(each)) for name, each in table.columns.items()]
     return [*naming, *data, *((term(key), "") for key in by_row if key != "position")]

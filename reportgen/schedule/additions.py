@@ -2,9 +2,9 @@
 
 import json
 
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError
 from reportgen.execution.preparation import Prepared, Request, prepare_source
-from reportgen.period import Period
-from reportgen.problems import InputError
 from reportgen.schedule.history import History, Row
 from reportgen.schedule.routing import is_undelivered, routes
 from reportgen.schedule.scheduled import Scheduled

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from reportgen.period import Period
-from reportgen.problems import InputError, Problem
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError, Problem
 from reportgen.schedule.delivering import Event, deliver, recover
 from reportgen.schedule.history import open_history, sole_run
 from reportgen.spec.source import Source

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from reportgen.period import Period
+from reportgen.core.period import Period
 from reportgen.schedule.due import counted_runs, is_last_retry
 from reportgen.schedule.history import BUILT, BY_HAND, History, Row
 from reportgen.schedule.routing import REPORTS, Router, is_undelivered

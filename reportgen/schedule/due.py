@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
-from reportgen.period import Period
+from reportgen.core.period import Period
 from reportgen.schedule.history import BY_HAND, History, Row
 from reportgen.schedule.routing import is_undelivered
 from reportgen.schedule.scheduled import Scheduled
-from reportgen.spec.finding import stamp_of
+from reportgen.spec.locating import stamp_of
 
 _FIRST_WAIT = timedelta(minutes=15)
 _MOST_SKIPPED = 1000

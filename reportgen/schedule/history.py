@@ -11,8 +11,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from reportgen.period import Period
-from reportgen.problems import InputError, Problem
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError, Problem
 from reportgen.schedule.renaming import likeness
 from reportgen.spec.source import Source, relative_path
 

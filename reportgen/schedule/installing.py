@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
 
 _SECRETS = ".config/reportgen/environment"
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reportgen.withheld import comparable
+from reportgen.core.withheld import comparable
 
 
 def likeness(spec: Mapping[str, Any], provenances: Sequence[Mapping[str, Any]]) -> int:

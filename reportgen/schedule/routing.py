@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from reportgen.problems import listed, quoted
+from reportgen.core.problems import listed, quoted
 from reportgen.schedule.history import BY_HAND, History, Row
 from reportgen.spec.scheduling import Delivery, mailbox
 

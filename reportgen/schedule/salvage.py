@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from reportgen.problems import InputError, Problem
+from reportgen.core.problems import InputError, Problem
 from reportgen.schedule.history import open_history
 from reportgen.schedule.scheduled import VARIABLE, Scheduled, settings_of
 from reportgen.spec.extending import extended
-from reportgen.spec.finding import spec_paths
+from reportgen.spec.locating import spec_paths
 from reportgen.spec.model import Settings
 from reportgen.spec.source import Source, read_source, read_text
 

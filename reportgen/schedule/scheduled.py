@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from reportgen.period import Period
-from reportgen.problems import InputError, Problem, quoted
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError, Problem, quoted
 from reportgen.schedule.timetable import Timetable
-from reportgen.spec.finding import clashes, find_sources, located
+from reportgen.spec.locating import clashes, find_sources, located
 from reportgen.spec.model import Settings
 from reportgen.spec.scheduling import Schedule
 from reportgen.spec.source import Source

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from reportgen.period import Period
-from reportgen.problems import InputError
+from reportgen.core.period import Period
+from reportgen.core.problems import InputError
 from reportgen.schedule.delivering import Event, deliver, recover, waits
 from reportgen.schedule.due import Agenda, agenda
 from reportgen.schedule.history import History, Row, open_history, sole_run

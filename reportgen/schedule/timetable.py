@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
 
-from reportgen.period import Period
+from reportgen.core.period import Period
 from reportgen.spec.scheduling import Schedule
 
 # The rarest cron expression, 29 February, comes due within this time.

@@ -8,7 +8,7 @@ from reportgen.spec.fields import Confidence, Line, Name, Objection, Options, Se
 from reportgen.spec.source import KeyPath
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 Need = Literal["number", "category", "any", "as written", "group"]
 """`any` is whatever the column is; `as written` is the same, except that a column of mixed content passes as text.

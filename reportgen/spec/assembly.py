@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from reportgen.problems import Problem, listed, nearest, quoted, suggestion
+from reportgen.core.problems import Problem, listed, nearest, quoted, suggestion
 from reportgen.spec.analysis import Analysis
 from reportgen.spec.dataset import Dataset
 from reportgen.spec.model import Settings, Spec

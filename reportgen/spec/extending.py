@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from reportgen.problems import InputError, quoted
+from reportgen.core.problems import InputError, quoted
 from reportgen.spec.source import Source, read_source, relative_path
 
 MAX_BASES = 20

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from reportgen.problems import quoted
+from reportgen.core.problems import quoted
 from reportgen.spec.source import KeyPath
 
 _Item = TypeVar("_Item")

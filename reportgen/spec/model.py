@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from reportgen.period import SQL_NAMES
-from reportgen.problems import quoted, suggestion
+from reportgen.core.period import SQL_NAMES
+from reportgen.core.problems import quoted, suggestion
 from reportgen.spec.analysis import AddressColumns, Analysis
 from reportgen.spec.dataset import Dataset
 from reportgen.spec.fields import Confidence, Distinct, Line, Many, Name, Objection, Options, Param, RelativePath, Seed

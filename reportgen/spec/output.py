@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from reportgen.colours import DEFAULT_ACCENT
-from reportgen.conventions import conventions_of
+from reportgen.core.colours import DEFAULT_ACCENT
 from reportgen.spec.fields import Distinct, Format, Line, Options, RelativePath
+from reportgen.text.locale import conventions_of
 
 
 def _colour(text: str) -> str:

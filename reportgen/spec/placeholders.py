@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from reportgen.problems import quoted, suggestion
+from reportgen.core.problems import quoted, suggestion
 
 PERIOD_WORDS = {"name", "start", "last"}
 _PLACEHOLDER = re.compile(r"""\{\{\s*(batch|params|period)(?:\.(\w+)|\[(["'])(.+?)\3\])\s*\}\}""")

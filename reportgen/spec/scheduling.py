@@ -10,8 +10,8 @@ from zoneinfo import ZoneInfo, available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from reportgen.period import Unit
-from reportgen.problems import nearest, quoted
+from reportgen.core.period import Unit
+from reportgen.core.problems import nearest, quoted
 from reportgen.spec.fields import Distinct, Duration, Format, Line, Many, Name, Objection, Options
 
 _SHORTHANDS = {

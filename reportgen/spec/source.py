@@ -11,8 +11,8 @@ from typing import Any
 
 import yaml
 
-from reportgen.encoding import detect_encoding
-from reportgen.problems import InputError, Problem, quoted
+from reportgen.core.encoding import detect_encoding
+from reportgen.core.problems import InputError, Problem, quoted
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000

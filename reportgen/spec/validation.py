@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reportgen.problems import Problem, nearest, quoted, suggestion
+from reportgen.core.problems import Problem, nearest, quoted, suggestion
 from reportgen.spec.fields import Options
 from reportgen.spec.source import KeyPath, Source
 

@@ -6,7 +6,7 @@ import pytest
 from reportgen.analyses.regression.compute import compute
 from reportgen.analyses.regression.options import Options
 from reportgen.analyses.sample import Streams
-from reportgen.table import Column, Table
+from reportgen.core.table import Column, Table
 
 
 def drifting(noise, rho):

@@ -8,7 +8,7 @@ import pytest
 
 from reportgen.analyses.catalogue import OPTION_MODELS, part
 from reportgen.analyses.sample import Streams
-from reportgen.table import Column, Table
+from reportgen.core.table import Column, Table
 
 LEVEL = 0.9
 RHO = 0.6

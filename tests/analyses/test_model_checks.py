@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from reportgen.analyses.catalogue import OPTION_MODELS, part
 from reportgen.analyses.sample import Streams
-from reportgen.table import Column, Table
+from reportgen.core.table import Column, Table
 
 REGRESSION = {"type": "regression", "y": "y", "x": ["a", "b", "g"]}
 LOGISTIC = {"type": "logistic", "y": "y", "x": ["a", "b", "g"]}

@@ -16,7 +16,7 @@ import statsmodels.formula.api as smf
 
 import reportgen
 from reportgen.charts.plot import Band, Points
-from reportgen.document.blocks import Figures, Table
+from reportgen.document.blocks import Figures, PageTable
 from reportgen.execution import building
 
 DATA = Path(__file__).parents[2] / "configs" / "data"
@@ -67,7 +67,7 @@ def shown(tmp_path, monkeypatch):
         assert not reportgen.run(spec, out=tmp_path, formats="html").failures
         blocks = documents[0].sections[0].blocks
         figures = [figure for block in blocks if isinstance(block, Figures) for figure in block.figures]
-        return [block for block in blocks if isinstance(block, Table)], figures
+        return [block for block in blocks if isinstance(block, PageTable)], figures
 
     return build
 

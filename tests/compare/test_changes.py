@@ -8,7 +8,7 @@ from scipy import stats
 
 import reportgen
 from reportgen.compare.changes import batch_has_changed, changes_between
-from reportgen.period import Period
+from reportgen.core.period import Period
 
 ANALYSES = {
     "model": {"type": "regression", "y": "y", "x": "x"},

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from reportgen.core.period import Period
 from reportgen.data.completeness import gap_in, hours_of, packed, unpacked
-from reportgen.period import Period
 
 HOURS = np.arange(np.datetime64("2023-01-02T00"), np.datetime64("2026-07-01T00"))
 DAYS, CLOCK = HOURS.astype("datetime64[D]"), HOURS.astype(int) % 24

@@ -9,8 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reportgen import InputError
+from reportgen.core.encoding import detect_encoding
 from reportgen.data.layout import aligned_layout, find_layout
-from reportgen.encoding import detect_encoding
 from reportgen.execution.preparation import Request, prepare
 from reportgen.spec.dataset import Dataset
 

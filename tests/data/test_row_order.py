@@ -13,8 +13,8 @@ import pyreadstat
 import pytest
 import xlsxwriter
 
+from reportgen.core.period import Period
 from reportgen.execution.preparation import Request, prepare
-from reportgen.period import Period
 
 ROWS = 500_000
 START = np.datetime64("2026-01-01T00:00:00")

@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from reportgen.numeric import bootstrap, kendall
-from reportgen.numeric.correlation import Correlation, Variable, difference_interval, kendalls_tau, pair, product_moment
+from reportgen.numeric.correlation import (
+    Correlation,
+    RankedColumn,
+    difference_interval,
+    kendalls_tau,
+    pair,
+    product_moment,
+)
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.permutation import permutable_kendall, permutable_product_moment, permutation_tests
 from reportgen.numeric.ranks import midranks, tie_codes
@@ -26,12 +33,12 @@ def tied_sample(rng, n, decimals=1):
 
 
 def correlate(method, x, y, controls=()):
-    x, y, controls = Variable(x), Variable(y), [Variable(control) for control in controls]
+    x, y, controls = RankedColumn(x), RankedColumn(y), [RankedColumn(control) for control in controls]
     return kendalls_tau(x, y) if method == "kendall" else product_moment(method, pair(method, x, y, controls))
 
 
 def resampleable(method, x, y, controls=()):
-    x, y, controls = Variable(x), Variable(y), [Variable(control) for control in controls]
+    x, y, controls = RankedColumn(x), RankedColumn(y), [RankedColumn(control) for control in controls]
     if method == "pearson":
         return bootstrap.Pearson(pair(method, x, y, controls))
     return bootstrap.Spearman([*controls, x, y]) if method == "spearman" else bootstrap.Kendall(x, y)
@@ -42,7 +49,7 @@ def resampled(subject, rows):
 
 
 def permutable(method, x, y):
-    x, y = Variable(x), Variable(y)
+    x, y = RankedColumn(x), RankedColumn(y)
     return permutable_kendall(x, y) if method == "kendall" else permutable_product_moment(pair(method, x, y))
 
 
@@ -152,7 +159,7 @@ def test_the_partial_permutation_test_agrees_with_refitting_shuffled_residuals(r
     x, y = z + rng.normal(size=(2, 14))
     fitted = np.polyval(np.polyfit(z, y, 1), z)
     shuffled = [partial_by_inversion("pearson", x, fitted + rng.permutation(y - fitted), z) for _ in range(4000)]
-    subject = permutable_product_moment(pair("pearson", Variable(x), Variable(y), [Variable(z)]))
+    subject = permutable_product_moment(pair("pearson", RankedColumn(x), RankedColumn(y), [RankedColumn(z)]))
     (found,) = permutation_tests([subject], 14, 3999, "two-sided", rng)
     assert stats.ks_2samp(found.statistics, shuffled).pvalue > 0.01
 

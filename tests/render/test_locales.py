@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import reportgen
-from reportgen import numerals
 from reportgen.document.paging import padding
 from reportgen.document.theme import Theme
+from reportgen.text import numerals
 
 LOCALES = ["de_DE", "fr_FR", "en_IN", "de_CH"]
 LINE = {"type": "regression", "y": "y", "x": "x"}

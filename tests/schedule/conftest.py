@@ -10,7 +10,7 @@ from aiosmtpd.controller import Controller
 from typer.testing import CliRunner
 
 from reportgen.cli import app
-from reportgen.execution.jobs import InProcess
+from reportgen.execution.in_process import InProcess
 from reportgen.execution.workers import Workers
 
 SPEC = """\

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reportgen.period import Period
+from reportgen.core.period import Period
 from reportgen.schedule.timetable import Timetable
 from reportgen.spec.scheduling import Schedule
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reportgen.analyses import thresholds
-from reportgen.analyses.anova.layout import Layout
+from reportgen.analyses.anova.layout import Arrangement
 from reportgen.analyses.anova.model import Anova
 from reportgen.analyses.conclusion_checks import Refit, robustness_check, sample_size_check
 from reportgen.analyses.line_checks import all_but
@@ -19,6 +19,7 @@ from reportgen.analyses.sample_checks import (
     outlier_verdict,
     stray_rows,
 )
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.cell_means import Hypothesis, cell_means, welch
 from reportgen.numeric.inference import Inference, f_p_value
@@ -26,7 +27,6 @@ from reportgen.numeric.least_squares import least_squares
 from reportgen.numeric.ranks import midranks, tie_codes
 from reportgen.numeric.spread import spread_between
 from reportgen.result import Check, Estimate, Test, Verdict
-from reportgen.table import Table
 
 _MOST_REFITTED_DIFFERENCES = 30
 
@@ -52,7 +52,7 @@ def checks_of(
     yield _robustness(model, lead, subjects, table)
 
 
-def _refit(model: Anova, layout: Layout) -> Anova | None:
+def _refit(model: Anova, layout: Arrangement) -> Anova | None:
     fit = layout.fit()
     return (
         replace(model, layout=layout, fit=fit, _criticals={}) if fit and len(fit.kept) == len(model.fit.kept) else None

@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 
 from reportgen.analyses.anova.checks import checks_of, stray_subjects, welch_test
-from reportgen.analyses.anova.layout import Layout, lay_out
+from reportgen.analyses.anova.layout import Arrangement, lay_out
 from reportgen.analyses.anova.model import Anova
 from reportgen.analyses.anova.options import Options
 from reportgen.analyses.anova.plots import plots_of
 from reportgen.analyses.conclusion_checks import practical_importance
 from reportgen.analyses.sample import Streams
+from reportgen.core.table import Table
 from reportgen.numeric.cell_means import Hypothesis
 from reportgen.numeric.design import subsets
 from reportgen.numeric.inference import adjusted_p_values, chi_square_p_value, f_critical
 from reportgen.numeric.rank_tests import kruskal_wallis
 from reportgen.numeric.rounding import is_constant
 from reportgen.result import Estimate, KeyEstimate, Result, Rows, Test
-from reportgen.table import Table
 
 MOST_COMPARED_LEVELS = 50
 MOST_DIFFERENCES_SHOWN = 28
@@ -70,7 +70,7 @@ def compute(options: Options, table: Table, streams: Streams) -> Result:
     return Result(sample.rows, tuple(estimates), defined, tuple(checks), facts, plots, keys=keys, by_row=by_row)
 
 
-def _obstacle(options: Options, layout: Layout, rows: Rows, dropouts: list[Any]) -> Result | None:
+def _obstacle(options: Options, layout: Arrangement, rows: Rows, dropouts: list[Any]) -> Result | None:
     if not layout.y.size:
         return Result.undefined(rows, "no_subjects" if dropouts else "too_few_rows", needed=3, dropouts=dropouts)
     for name, levels in layout.levels.items():

@@ -9,11 +9,11 @@ import numpy as np
 
 from reportgen.analyses.anova.options import Options
 from reportgen.analyses.sample import Sample, complete_rows
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats, Integers, Mask
 from reportgen.numeric.cell_means import CellMeans, cell_means
 from reportgen.numeric.design import Design, Predictor
 from reportgen.result import Dropped
-from reportgen.table import Table
 
 Levels = Mapping[str, int]
 """Some factors, each at the level of this place."""
@@ -63,7 +63,7 @@ class Factors:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Arrangement:
     between: Factors
     within: Factors
     cells: Integers
@@ -81,7 +81,7 @@ class Layout:
     def counts(self) -> Integers:
         return np.bincount(self.cells, minlength=self.between.size)
 
-    def only(self, subjects: Mask) -> "Layout":
+    def only(self, subjects: Mask) -> "Arrangement":
         arrays = {name: getattr(self, name)[..., subjects] for name in ("cells", "y", "covariates", "positions")}
         return replace(self, **arrays)
 
@@ -93,7 +93,7 @@ class Layout:
         return fit if fit.df > 0 else None
 
 
-def lay_out(options: Options, table: Table) -> tuple[Layout, Sample, Integers]:
+def lay_out(options: Options, table: Table) -> tuple[Arrangement, Sample, Integers]:
     """Also how many subjects each cell lost for lacking a measurement."""
     names = [*options.between, *filter(None, [options.subject]), *options.within, options.y, *options.covariates]
     sample = complete_rows(table, names)
@@ -111,7 +111,9 @@ def lay_out(options: Options, table: Table) -> tuple[Layout, Sample, Integers]:
     covariates = np.array([sample[name][places[0]] for name in options.covariates]).reshape(
         len(options.covariates), places.shape[1]
     )
-    layout = Layout(between, within, cells[places[0]], sample[options.y][places], covariates, sample.in_table(places))
+    layout = Arrangement(
+        between, within, cells[places[0]], sample[options.y][places], covariates, sample.in_table(places)
+    )
     return layout, sample.only(places.ravel(), Dropped("incomplete", 0, options.subject or "")), lost
 
 

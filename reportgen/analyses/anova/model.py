@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.anova.layout import Layout, Levels
+from reportgen.analyses.anova.layout import Arrangement, Levels
 from reportgen.numeric.arrays import Floats
 from reportgen.numeric.cell_means import CellMeans, Hypothesis
 from reportgen.numeric.design import subsets
@@ -19,7 +19,7 @@ from reportgen.result import Estimate, Test
 
 @dataclass(frozen=True)
 class Anova:
-    layout: Layout
+    layout: Arrangement
     fit: CellMeans
     covariate_names: Sequence[str]
     confidence: float

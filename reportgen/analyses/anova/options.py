@@ -3,12 +3,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import too_many_groups
-from reportgen.problems import quoted
+from reportgen.core.problems import quoted
 from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Distinct, Name, Objection, Size
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 MAX_FACTORS = 5
 MAX_CELLS = {"between": 1000, "within": 200}

@@ -7,9 +7,9 @@ from reportgen.analyses.anova.model import Anova
 from reportgen.analyses.sample_checks import qq_plot
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule
-from reportgen.charts.style import SERIES_COLOURS
+from reportgen.core.colours import SERIES_COLOURS
+from reportgen.core.table import RowName, Table
 from reportgen.numeric.arrays import Integers
-from reportgen.table import RowName, Table
 
 MOST_STRIPS = 40
 _MOST_SUBJECT_LINES = 100

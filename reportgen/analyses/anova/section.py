@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
-from reportgen import numerals
 from reportgen.analyses.anova.options import Options
 from reportgen.analyses.composer import FULL_WIDTH, MAIN_HEIGHT, Composer, Parts, height_for, height_for_names
 from reportgen.charts.plot import Key
-from reportgen.document.blocks import Block, Figure, Figures, Table
+from reportgen.document.blocks import Block, Figure, Figures, PageTable
 from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import term
 from reportgen.result import Test
+from reportgen.text import numerals
 
 _MOST_ROWS = 40
 
@@ -49,7 +49,7 @@ def _dfs(test: Test | None) -> str:
     return numerals.both_dfs(test.df) if test else DASH
 
 
-def _variance(composer: Composer[Options]) -> Table:
+def _variance(composer: Composer[Options]) -> PageTable:
     result, rows = composer.result, []
     terms = [(each, result.test("f", each["term"])) for each in composer.facts["terms"]]
 
@@ -79,7 +79,7 @@ def _squares(ss: float, df: float) -> list[str]:
     return [numerals.significant(ss, 4), numerals.count(df), numerals.significant(ss / df, 4)]
 
 
-def _corrections(composer: Composer[Options]) -> Iterator[Table]:
+def _corrections(composer: Composer[Options]) -> Iterator[PageTable]:
     result, rows = composer.result, []
     for each in (each for each in composer.facts["terms"] if each["corrected"]):
         mauchly, corrected = (result.test(name, each["term"]) for name in ("mauchly", "f_greenhouse_geisser"))
@@ -93,7 +93,7 @@ def _corrections(composer: Composer[Options]) -> Iterator[Table]:
         )
 
 
-def _means(composer: Composer[Options]) -> Table:
+def _means(composer: Composer[Options]) -> PageTable:
     rows = [
         [
             term("within", column=composer.variables[name].heading, level=level),
@@ -107,7 +107,7 @@ def _means(composer: Composer[Options]) -> Table:
     return composer.table("means", headings, rows, most=_MOST_ROWS)
 
 
-def _simple_effects(composer: Composer[Options]) -> Iterator[Table]:
+def _simple_effects(composer: Composer[Options]) -> Iterator[PageTable]:
     rows = [
         [
             composer.words.say("slice_title", found=each),

@@ -10,13 +10,13 @@ from reportgen.analyses.correlation.measuring import Measured, Measurer, correla
 from reportgen.analyses.correlation.options import Method
 from reportgen.analyses.line_checks import Scatter
 from reportgen.analyses.order_checks import NO_ORDER, shared_trend
+from reportgen.core.table import RowName
 from reportgen.numeric.arrays import Floats, Integers, Mask
-from reportgen.numeric.correlation import Correlation, Variable
+from reportgen.numeric.correlation import Correlation, RankedColumn
 from reportgen.numeric.dependence import dependence, huddling_p, standard_error_ratio
 from reportgen.numeric.least_squares import least_squares
 from reportgen.numeric.normality import SHAPIRO_WILK_ROWS, shapiro_wilk
 from reportgen.result import Check, Estimate
-from reportgen.table import RowName
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class PairRows:
         times = None if self.times is None else self.times[places]
         return PairRows([each[places] for each in self.columns], times, lambda rows: self.names(places[rows]))
 
-    def variables(self) -> tuple[Variable, Variable, list[Variable]]:
-        x, y, *controls = map(Variable, self.columns)
+    def variables(self) -> tuple[RankedColumn, RankedColumn, list[RankedColumn]]:
+        x, y, *controls = map(RankedColumn, self.columns)
         return x, y, controls
 
 

@@ -14,10 +14,10 @@ from reportgen.analyses.order_checks import times_of
 from reportgen.analyses.sample import Streams, complete_rows
 from reportgen.analyses.sample_checks import MOST_FLAGGED
 from reportgen.charts.plot import Heat, Plot, Scale
-from reportgen.numeric.correlation import Variable
+from reportgen.core.table import Table
+from reportgen.numeric.correlation import RankedColumn
 from reportgen.numeric.inference import adjusted_p_values
 from reportgen.result import VERDICTS_BEST_FIRST, Check, Dropped, KeyEstimate, Result, Test
-from reportgen.table import Table
 
 MOST_PAIRS_SHOWN = 45
 
@@ -28,13 +28,13 @@ def compute_matrix(options: Options, table: Table, streams: Streams) -> Result:
     data = [sample[name] for name in (*names, *options.control)]
     present = [~np.isnan(values) for values in data[: len(names)]]
     rows = sample.rows.without(Dropped("no_pair", int(np.count_nonzero(np.sum(present, axis=0, dtype=np.int16) < 2))))
-    whole = [Variable(values) for values in data]
+    whole = [RankedColumn(values) for values in data]
     measurer = Measurer(options, streams, options.resamples or 0, permutes=False)
 
     measured: dict[tuple[int, int], Measured] = {}
     for i, j in combinations(range(len(names)), 2):
         both, variables = present[i] & present[j], [whole[i], whole[j], *whole[len(names) :]]
-        x, y, *controls = variables if both.all() else (Variable(each.values[both]) for each in variables)
+        x, y, *controls = variables if both.all() else (RankedColumn(each.values[both]) for each in variables)
         measured[i, j] = measurer.measure(f"{names[i]} ~ {names[j]}", x, y, controls)
     defined = {key: each for key, each in measured.items() if not each.obstacle}
     if not defined:

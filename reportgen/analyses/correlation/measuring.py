@@ -12,7 +12,7 @@ from reportgen.charts.geometry import round_width
 from reportgen.charts.plot import Layer, Plot, Rectangles, Rule, Scale
 from reportgen.numeric import bootstrap, permutation
 from reportgen.numeric.arrays import Floats
-from reportgen.numeric.correlation import Correlation, Pair, Variable, kendalls_tau, pair, product_moment
+from reportgen.numeric.correlation import Correlation, Pair, RankedColumn, kendalls_tau, pair, product_moment
 from reportgen.numeric.inference import NORMAL, Inference
 from reportgen.numeric.threads import side_by_side
 from reportgen.result import Estimate, Test
@@ -52,7 +52,7 @@ class Measurer:
         return Inference(self.options.confidence, self.options.alternative)
 
     def measure(
-        self, term: str, x: Variable, y: Variable, controls: Sequence[Variable], draws: bool = False
+        self, term: str, x: RankedColumn, y: RankedColumn, controls: Sequence[RankedColumn], draws: bool = False
     ) -> Measured:
         n, methods = len(x.values), self.options.method
         if n < 3 + len(controls):
@@ -88,9 +88,9 @@ class Measurer:
     def _bootstrap(
         self,
         found: Measured,
-        x: Variable,
-        y: Variable,
-        controls: Sequence[Variable],
+        x: RankedColumn,
+        y: RankedColumn,
+        controls: Sequence[RankedColumn],
         pairs: dict[Method, Pair],
         draws: bool,
     ) -> None:
@@ -126,7 +126,9 @@ class Measurer:
                 ]
                 found.plots["bootstrap"] = _distribution(usable, [*rules, Rule("x", r, "estimate")])
 
-    def _permute(self, found: Measured, x: Variable, y: Variable, pairs: dict[Method, Pair], draws: bool) -> None:
+    def _permute(
+        self, found: Measured, x: RankedColumn, y: RankedColumn, pairs: dict[Method, Pair], draws: bool
+    ) -> None:
         subjects = [
             permutation.permutable_product_moment(pairs[method])
             if method in pairs

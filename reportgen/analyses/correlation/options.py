@@ -9,7 +9,7 @@ from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Alternative, Distinct, Name, Objection
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 Method = Literal["pearson", "spearman", "kendall"]
 

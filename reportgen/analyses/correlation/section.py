@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, HALF_WIDTH, MAIN_HEIGHT, Composer, Parts, height_for, paired_off
 from reportgen.analyses.correlation.options import Options
 from reportgen.charts.plot import Key
-from reportgen.document.blocks import Figures, Table
+from reportgen.document.blocks import Figures, PageTable
 from reportgen.document.cells import DASH, cell, correlation_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 _MOST_COMPARISONS = 28
 
@@ -33,7 +33,7 @@ def _pair_parts(composer: Composer[Options]) -> Parts:
     return Parts([Figures(tuple(main))], tables, paired_off(small))
 
 
-def _estimates(composer: Composer[Options]) -> Table:
+def _estimates(composer: Composer[Options]) -> PageTable:
     estimate, rows = composer.result.estimate, []
     for method in composer.options.method:
         for name, how in ((method, "fisher"), (f"{method}_bootstrap", composer.options.bootstrap)):
@@ -44,7 +44,7 @@ def _estimates(composer: Composer[Options]) -> Table:
     return composer.table("estimates", headings, rows, (0, 4))
 
 
-def _tests(composer: Composer[Options]) -> Iterator[Table]:
+def _tests(composer: Composer[Options]) -> Iterator[PageTable]:
     options, entries = composer.options, []
     for method in options.method:
         symbol = term(f"parameter_{method}")
@@ -70,7 +70,7 @@ def _measure_headings(composer: Composer[Options], method: str) -> list[str]:
     return [term("n"), term(method), *interval_headings(composer.options.confidence), term("p")]
 
 
-def _groups(composer: Composer[Options]) -> Table:
+def _groups(composer: Composer[Options]) -> PageTable:
     options, lead = composer.options, composer.options.fisher_method
     others = [method for method in options.method if method != lead]
     rows = (
@@ -82,7 +82,7 @@ def _groups(composer: Composer[Options]) -> Table:
     return composer.table("groups", headings, rows)
 
 
-def _comparisons(composer: Composer[Options]) -> Iterator[Table]:
+def _comparisons(composer: Composer[Options]) -> Iterator[PageTable]:
     result, rows, several = composer.result, [], len(composer.facts["comparisons"]) > 1
     for each in composer.facts["comparisons"][:_MOST_COMPARISONS]:
         if test := result.test("difference", each["term"]):

@@ -22,14 +22,14 @@ from reportgen.analyses.order_checks import times_of
 from reportgen.analyses.sample import Sample, Streams, complete_rows, split_by
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
-from reportgen.charts.style import SERIES_COLOURS
+from reportgen.core.colours import SERIES_COLOURS
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Integers
 from reportgen.numeric.correlation import Correlation, difference_interval, difference_z
 from reportgen.numeric.inference import NORMAL, Inference, adjusted_p_values
 from reportgen.numeric.permutation import EXACT_ROWS
 from reportgen.numeric.rounding import is_constant
 from reportgen.result import VERDICTS_BEST_FIRST, Check, Estimate, KeyEstimate, Result, Test
-from reportgen.table import Table
 
 
 def compute_pair(options: Options, table: Table, streams: Streams) -> Result:

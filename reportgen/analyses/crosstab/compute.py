@@ -8,12 +8,12 @@ from reportgen.analyses import thresholds
 from reportgen.analyses.crosstab.options import Options
 from reportgen.analyses.sample import Streams, complete_rows
 from reportgen.charts.plot import Plot, Rectangles, Scale
-from reportgen.charts.style import SERIES_COLOURS
+from reportgen.core.colours import SERIES_COLOURS
+from reportgen.core.table import Table
 from reportgen.numeric import contingency
 from reportgen.numeric.arrays import Integers
 from reportgen.numeric.inference import NORMAL, Inference, adjusted_p_values, chi_square_critical, chi_square_p_value
 from reportgen.result import Check, Estimate, KeyEstimate, Result, Test
-from reportgen.table import Table
 
 RESAMPLES = 9999
 _MOST_SAMPLED_CELLS = 1000

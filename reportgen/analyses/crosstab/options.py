@@ -6,7 +6,7 @@ from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Name, Objection
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 
 class Options(Analysis):

@@ -1,12 +1,12 @@
 from collections.abc import Iterator
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, Composer, Parts, height_for
 from reportgen.analyses.crosstab.options import Options
 from reportgen.charts.plot import Key, Rectangles
-from reportgen.document.blocks import Figures, Table
+from reportgen.document.blocks import Figures, PageTable
 from reportgen.document.cells import DASH, cell, p_cell, statistic_cell
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 20
 
@@ -24,7 +24,7 @@ def parts(composer: Composer[Options]) -> Parts:
     return Parts([Figures((figure,))], [_counts(composer), _tests(composer), *_standouts(composer)])
 
 
-def _counts(composer: Composer[Options]) -> Table:
+def _counts(composer: Composer[Options]) -> PageTable:
     facts, counts = composer.facts, composer.facts["counts"]
 
     def row(name: str, own: list[int]) -> list[str]:
@@ -47,7 +47,7 @@ def _counts(composer: Composer[Options]) -> Table:
     return composer.table("counts", headings, rows, is_cut=len(counts) > _MOST_ROWS or len(counts[0]) > _MOST_COLUMNS)
 
 
-def _tests(composer: Composer[Options]) -> Table:
+def _tests(composer: Composer[Options]) -> PageTable:
     rows = [
         [
             term(f"test_{each.name}"),
@@ -62,7 +62,7 @@ def _tests(composer: Composer[Options]) -> Table:
     return composer.table("tests", map(term, ("test", "statistic", "df", "critical", "p")), rows)
 
 
-def _standouts(composer: Composer[Options]) -> Iterator[Table]:
+def _standouts(composer: Composer[Options]) -> Iterator[PageTable]:
     rows = [
         [
             composer.words.say("cell_title", found=each),

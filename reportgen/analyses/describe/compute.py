@@ -11,11 +11,11 @@ from reportgen.analyses.sample import Sample, Streams, complete_rows, split_by
 from reportgen.analyses.sample_checks import MOST_FLAGGED, no_outliers, qq_plot, shapiro_wilk_tests, stray_rows
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Plot, Rectangles, Scale
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import Moments, mode, moments, quantile
 from reportgen.numeric.inference import Inference
 from reportgen.result import Check, Dropped, Estimate, KeyEstimate, Result, Test, Verdict
-from reportgen.table import Table
 
 MOST_LEVELS_SHOWN = 40
 _MOST_LEVELS_COUNTED = 1000

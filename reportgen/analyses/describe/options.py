@@ -7,7 +7,7 @@ from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Distinct, Name, Objection
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 # Whole words of a column's name that mark it as an identifier or free text rather than a measurement.
 _IDENTIFYING = re.compile(

@@ -1,11 +1,11 @@
 from collections.abc import Iterator
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, HALF_WIDTH, Composer, Parts, height_for, paired_off
 from reportgen.analyses.describe.options import Options
-from reportgen.document.blocks import Figure, Table
+from reportgen.document.blocks import Figure, PageTable
 from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings, p_cell
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 _MOST_FIGURES = 60
 _BLOCKS = {
@@ -38,7 +38,7 @@ def _figures(composer: Composer[Options]) -> Iterator[Figure]:
         yield composer.figure(kind, *labels, (size, height_for(len(plot.y.levels))), of=name, name_of_column=name)
 
 
-def _number_tables(composer: Composer[Options]) -> Iterator[Table]:
+def _number_tables(composer: Composer[Options]) -> Iterator[PageTable]:
     series = []
     for name in composer.facts["numbers"]:
         axis, levels = composer.variables[name].axis, composer.facts["groups"]
@@ -78,7 +78,7 @@ def _summary_cells(composer: Composer[Options], key: str, decimals: int) -> dict
     return cells | {"shapiro_wilk_p": p_cell(composer.result.test("shapiro_wilk", key))}
 
 
-def _count_tables(composer: Composer[Options]) -> Iterator[Table]:
+def _count_tables(composer: Composer[Options]) -> Iterator[PageTable]:
     estimate, groups = composer.result.estimate, composer.facts["groups"]
     for name in composer.facts["categories"]:
         filled, rows = estimate("n", name).value, []
@@ -94,7 +94,7 @@ def _count_tables(composer: Composer[Options]) -> Iterator[Table]:
             yield composer.table("counts", headings, rows, name_of_column=name)
 
 
-def _date_tables(composer: Composer[Options]) -> Iterator[Table]:
+def _date_tables(composer: Composer[Options]) -> Iterator[PageTable]:
     rows = [
         [
             composer.variables[name].heading,

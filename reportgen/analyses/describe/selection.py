@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from reportgen.charts.geometry import evenly
-from reportgen.table import Column
+from reportgen.core.table import Column
 
 _CONTACT = re.compile(r"\S@\S+\.\S|://|^\+?[\d ()/-]{9,}$|^\d+(\.\d+){3}$")
 _FREE_TEXT_LENGTH = 50

@@ -21,11 +21,11 @@ from reportgen.analyses.modelling.questions import (
     questions_of,
 )
 from reportgen.analyses.sample import Streams, complete_rows
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats
 from reportgen.numeric.inference import chi_square_p_value
 from reportgen.numeric.logistic import Roc, deviance, fit_logit, null_log_odds, roc
 from reportgen.result import Estimate, Result, Test
-from reportgen.table import Table
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:

@@ -1,13 +1,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
-from reportgen.analyses.modelling.formula import Formula, level_named
-from reportgen.problems import listed, quoted, suggestion
+from reportgen.analyses.modelling.options import Formula, level_named
+from reportgen.core.problems import listed, quoted, suggestion
 from reportgen.spec.analysis import ColumnUse
 from reportgen.spec.fields import Objection, Param
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 _CODINGS = (("0", "1"), ("false", "true"))
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, Composer, Parts
 from reportgen.analyses.logistic.options import Options
 from reportgen.analyses.modelling import presentation
-from reportgen.document.blocks import Figures, Table
+from reportgen.document.blocks import Figures, PageTable
 from reportgen.document.cells import cell, interval_headings
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 
 def parts(composer: Composer[Options]) -> Parts:
@@ -38,7 +38,7 @@ def parts(composer: Composer[Options]) -> Parts:
     return Parts(main[:1], [*main[1:], *tables], [Figures(pair), Figures((residuals,))])
 
 
-def _effects(composer: Composer[Options]) -> Table:
+def _effects(composer: Composer[Options]) -> PageTable:
     def span(ends: Iterable[str]) -> str:
         low, high = ends
         return term("from_to", low=low, high=high).replace(" ", numerals.NO_BREAK)

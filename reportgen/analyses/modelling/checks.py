@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.analyses import thresholds
-from reportgen.analyses.modelling.formula import MAX_DEGREE, Formula
 from reportgen.analyses.modelling.model import Model
+from reportgen.analyses.modelling.options import MAX_DEGREE, Formula
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.curve import bends
 from reportgen.result import Check, Estimate, Verdict

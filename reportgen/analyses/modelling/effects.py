@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from reportgen import numerals
 from reportgen.analyses.modelling.model import Model
-from reportgen.charts.style import SERIES_COLOURS
+from reportgen.core.colours import SERIES_COLOURS
 from reportgen.numeric.arrays import Floats, Mask
 from reportgen.numeric.curve import shape_of
 from reportgen.numeric.design import Predictor
 from reportgen.result import Estimate, KeyEstimate
+from reportgen.text import numerals
 
 # A logged predictor's effect is told per rise of this share.
 PROPORTIONAL_STEP = 0.1

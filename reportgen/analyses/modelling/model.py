@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.modelling.formula import INTERCEPT, Formula
+from reportgen.analyses.modelling.options import INTERCEPT, Formula
 from reportgen.analyses.sample import Sample
 from reportgen.numeric.arrays import Floats, Integers, Mask
 from reportgen.numeric.design import Design, DesignColumn, Part, Predictor, Values

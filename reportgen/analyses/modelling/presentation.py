@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, MAIN_HEIGHT, Composer, height_for_names
-from reportgen.analyses.modelling.formula import INTERCEPT
+from reportgen.analyses.modelling.options import INTERCEPT
 from reportgen.charts.plot import Key
-from reportgen.document.blocks import Figure, Table
+from reportgen.document.blocks import Figure, PageTable
 from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 MOST_ANSWERS = 60
 
@@ -18,7 +18,9 @@ def title_of(composer: Composer[Any], name: str) -> str:
     return composer.words.say("term_title", term=name)
 
 
-def coefficients_table(composer: Composer[Any], test_name: str, extras: Mapping[str, Callable[[str], str]]) -> Table:
+def coefficients_table(
+    composer: Composer[Any], test_name: str, extras: Mapping[str, Callable[[str], str]]
+) -> PageTable:
     """`extras` are further columns, by their headings."""
     rows, width = [], None if composer.result.tests else 2
     for found in (each for each in composer.result.estimates if each.name == "coefficient"):
@@ -36,7 +38,7 @@ def inflation_column(composer: Composer[Any]) -> dict[str, Callable[[str], str]]
     return {term("vif"): lambda name: cell(numerals.significant, composer.result.estimate("vif", name).value, 2)}
 
 
-def term_tests_table(composer: Composer[Any], test_name: str, statistic: str) -> Iterator[Table]:
+def term_tests_table(composer: Composer[Any], test_name: str, statistic: str) -> Iterator[PageTable]:
     tests = [each for each in composer.result.tests if each.name == test_name and each.term]
     if tests and len(composer.options.x) > 1:
         rows = [
@@ -52,7 +54,7 @@ def answers_table(
     headings: Sequence[str],
     cells: Callable[[Mapping[str, Any]], Sequence[str]],
     shown: Sequence[str],
-) -> Iterator[Table]:
+) -> Iterator[PageTable]:
     """A row for each of the first questions under this name, starting with its values of the columns `shown`."""
     if not (questions := composer.facts[name][:MOST_ANSWERS]):
         return

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.analyses.modelling.formula import Formula, level_named, number_in
 from reportgen.analyses.modelling.model import Model
+from reportgen.analyses.modelling.options import Formula, level_named, number_in
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats
 from reportgen.result import Check, Verdict
-from reportgen.table import Table
 
 Question = dict[str, Any]
 

@@ -4,8 +4,8 @@ from reportgen.analyses.plot.options import Options
 from reportgen.analyses.sample import Streams, complete_rows, split_by
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Scale
+from reportgen.core.table import Table
 from reportgen.result import Result
-from reportgen.table import Table
 
 _MOST_MARKED_ON_A_LINE = 60
 

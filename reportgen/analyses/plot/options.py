@@ -2,12 +2,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from reportgen.analyses.grouping import MAX_GROUPS, too_many_groups
-from reportgen.problems import quoted
+from reportgen.core.problems import quoted
 from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Name, Objection
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 MAX_SERIES = 24
 """More could not be told apart."""

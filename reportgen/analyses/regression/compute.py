@@ -20,6 +20,7 @@ from reportgen.analyses.regression.plots import added_variable_plots, main_plots
 from reportgen.analyses.sample import Sample, Streams, complete_rows
 from reportgen.analyses.sample_checks import shapiro_wilk_tests
 from reportgen.charts.geometry import MOST_POINTS
+from reportgen.core.table import Table
 from reportgen.numeric import standard_errors
 from reportgen.numeric.arrays import CHUNK, Integers
 from reportgen.numeric.inference import f_p_value
@@ -28,7 +29,6 @@ from reportgen.numeric.residuals import Influence, breusch_pagan, influence, stu
 from reportgen.numeric.rounding import denoised, is_constant, magnitude
 from reportgen.numeric.serial import durbin_watson
 from reportgen.result import Dropped, Estimate, Result, Test
-from reportgen.table import Table
 
 LISTED_ROWS = 30
 _INFLUENTIAL_ROWS = 5

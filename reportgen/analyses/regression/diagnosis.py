@@ -16,7 +16,7 @@ from reportgen.analyses.sample import Sample
 from reportgen.analyses.sample_checks import normality_check
 from reportgen.numeric import standard_errors
 from reportgen.numeric.arrays import Floats, Integers, Mask
-from reportgen.numeric.correlation import Variable, pair, product_moment
+from reportgen.numeric.correlation import RankedColumn, pair, product_moment
 from reportgen.numeric.residuals import Influence
 from reportgen.result import Check
 
@@ -91,7 +91,7 @@ def _robustness(
     if fit.df_error > 2 and fit.n <= thresholds.REFITTED_ROWS and kind in ("classical", "hc3"):
         refits.append(of("without", model.refit(all_but(left_out, fit.n))))
         is_straight = model.is_line and fit.df_model == 1
-        if is_straight and (directions := pair("spearman", Variable(model.matrix[0]), Variable(model.y))):
+        if is_straight and (directions := pair("spearman", RankedColumn(model.matrix[0]), RankedColumn(model.y))):
             ranks = product_moment("spearman", directions)
             refits.append(Refit("ranks", ranks.r, ranks.p_value(model.inference)))
     elif kind != "classical":

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.analyses import line_checks, thresholds
 from reportgen.analyses.line_checks import Scatter
-from reportgen.analyses.modelling.formula import MAX_DEGREE
+from reportgen.analyses.modelling.options import MAX_DEGREE
 from reportgen.analyses.regression.diagnosis import Diagnosis
 from reportgen.analyses.regression.model import Regression
 from reportgen.analyses.sample import Sample

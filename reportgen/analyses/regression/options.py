@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from reportgen.analyses.modelling.formula import Formula, Questions
+from reportgen.analyses.modelling.options import Formula, Questions
 from reportgen.analyses.roles import second_use
-from reportgen.problems import quoted, suggestion
+from reportgen.core.problems import quoted, suggestion
 from reportgen.spec.analysis import ColumnUse
 from reportgen.spec.fields import Name, Objection, Size
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 
 def _by_term(value: Any) -> Any:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from reportgen.analyses.modelling.formula import number_in
 from reportgen.analyses.modelling.model import bounded_exp, exponentiated
+from reportgen.analyses.modelling.options import number_in
 from reportgen.analyses.modelling.questions import Question, answer_or_nan, mark_extrapolation, points_of
 from reportgen.analyses.regression.model import Regression
 from reportgen.numeric.arrays import Floats

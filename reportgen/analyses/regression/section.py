@@ -1,14 +1,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, MAIN_HEIGHT, Composer, Parts, paired_off
 from reportgen.analyses.modelling import presentation
 from reportgen.analyses.regression.options import Options
 from reportgen.charts.plot import Key
-from reportgen.document.blocks import Figure, Figures, Table
+from reportgen.document.blocks import Figure, Figures, PageTable
 from reportgen.document.cells import DASH, cell, column_cells, interval_headings, p_cell, statistic_cell
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 
 def parts(composer: Composer[Options]) -> Parts:
@@ -63,7 +63,7 @@ def _diagnostics(composer: Composer[Options]) -> list[Figures]:
     return [*paired_off(figures), Figures((composer.figure("order", time.axis, residual, (FULL_WIDTH, 45)),))]
 
 
-def _coefficients(composer: Composer[Options]) -> Table:
+def _coefficients(composer: Composer[Options]) -> PageTable:
     def standardised(name: str) -> str:
         return cell(numerals.fixed, composer.result.estimate("standardised_coefficient", name).value, 2)
 
@@ -73,7 +73,7 @@ def _coefficients(composer: Composer[Options]) -> Table:
     )
 
 
-def _variance(composer: Composer[Options]) -> Table:
+def _variance(composer: Composer[Options]) -> PageTable:
     result, f = composer.result, composer.result.test("f")
     df_model = len(composer.facts["terms"])
     tested = [statistic_cell(f.statistic), statistic_cell(f.critical), p_cell(f)] if f else [DASH] * 3
@@ -89,7 +89,7 @@ def _variance(composer: Composer[Options]) -> Table:
     return composer.table("variance", map(term, ("source", "ss", "df", "ms", "f", "critical", "p")), rows)
 
 
-def _readings(composer: Composer[Options]) -> Iterator[Table]:
+def _readings(composer: Composer[Options]) -> Iterator[PageTable]:
     options, estimate, facts = composer.options, composer.result.estimate, composer.facts
     width = 1 if facts["exact"] else None
 
@@ -115,7 +115,7 @@ def _readings(composer: Composer[Options]) -> Iterator[Table]:
     yield from presentation.answers_table(composer, "solutions", headings[:width], solved, shown)
 
 
-def _rows(composer: Composer[Options]) -> Table:
+def _rows(composer: Composer[Options]) -> PageTable:
     options, listed, estimate = composer.options, composer.facts["listed"], composer.result.estimate
     sigma = estimate("sigma").value
 

@@ -13,12 +13,12 @@ from reportgen.analyses.sample_checks import (
 )
 from reportgen.analyses.t_test.options import Options
 from reportgen.analyses.t_test.samples import Arm, contrast_of, effect_of
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import moments
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.t_tests import Contrast
 from reportgen.result import Check, Estimate, Test
-from reportgen.table import Table
 
 
 def skewness_check(samples: list[Floats]) -> Check:

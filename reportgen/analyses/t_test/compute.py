@@ -13,13 +13,13 @@ from reportgen.analyses.t_test.options import Options
 from reportgen.analyses.t_test.plots import MOST_PAIRS, plots_of
 from reportgen.analyses.t_test.samples import Arm, arms_of, contrast_of, effect_of
 from reportgen.charts.geometry import MOST_STRIP_POINTS
+from reportgen.core.table import Table
 from reportgen.numeric.descriptive import moments
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.rank_tests import rank_sum, signed_rank
 from reportgen.numeric.rounding import magnitude
 from reportgen.numeric.t_tests import cohens_d_interval
 from reportgen.result import Estimate, KeyEstimate, Result, Test
-from reportgen.table import Table
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 from pydantic import Field
 
 from reportgen.analyses.grouping import undeclared_order
-from reportgen.problems import listed, quoted
+from reportgen.core.problems import listed, quoted
 from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Alternative, Distinct, Name, Number, Objection, Size
 
 if TYPE_CHECKING:
-    from reportgen.table import Table
+    from reportgen.core.table import Table
 
 
 class Options(Analysis):

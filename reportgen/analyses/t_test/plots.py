@@ -5,9 +5,9 @@ from reportgen.analyses.t_test.options import Options
 from reportgen.analyses.t_test.samples import Arm
 from reportgen.charts import geometry
 from reportgen.charts.plot import Layer, Line, Plot, Points, Rule, Scale
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Integers
 from reportgen.result import Estimate, Result
-from reportgen.table import Table
 
 MOST_PAIRS = 200
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from reportgen.analyses.sample import complete_rows, split_by
 from reportgen.analyses.t_test.options import Options
+from reportgen.core.table import Table
 from reportgen.numeric.arrays import Floats, Integers
 from reportgen.numeric.descriptive import moments
 from reportgen.numeric.inference import Inference
 from reportgen.numeric.t_tests import Contrast, one_sample, two_samples
 from reportgen.result import Dropped, Estimate, Rows
-from reportgen.table import Table
 
 
 @dataclass(frozen=True)

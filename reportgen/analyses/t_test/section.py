@@ -1,9 +1,9 @@
-from reportgen import numerals
 from reportgen.analyses.composer import FULL_WIDTH, HALF_WIDTH, Composer, Parts
 from reportgen.analyses.t_test.options import Options
-from reportgen.document.blocks import Figure, Figures, Table
+from reportgen.document.blocks import Figure, Figures, PageTable
 from reportgen.document.cells import DASH, cell, estimate_cells, interval_headings
 from reportgen.document.wording import term
+from reportgen.text import numerals
 
 
 def parts(composer: Composer[Options]) -> Parts:
@@ -27,7 +27,7 @@ def parts(composer: Composer[Options]) -> Parts:
     return Parts([Figures(main)], [_estimates(composer, arms), _tests(composer)], [Figures(diagnostics)])
 
 
-def _estimates(composer: Composer[Options], titles: list[str]) -> Table:
+def _estimates(composer: Composer[Options], titles: list[str]) -> PageTable:
     result, rows = composer.result, []
     effect, d = result.estimates[:2]
     for title, arm in zip(titles, composer.facts["arms"], strict=True):
@@ -50,7 +50,7 @@ def _estimates(composer: Composer[Options], titles: list[str]) -> Table:
     return composer.table("estimates", headings, rows)
 
 
-def _tests(composer: Composer[Options]) -> Table:
+def _tests(composer: Composer[Options]) -> PageTable:
     t, ranks = composer.result.tests
     null, design = numerals.exact(composer.options.mu), composer.options.design
     return composer.tests_table(

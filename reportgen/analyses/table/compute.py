@@ -2,8 +2,8 @@ import numpy as np
 
 from reportgen.analyses.sample import Streams
 from reportgen.analyses.table.options import Options
+from reportgen.core.table import Table
 from reportgen.result import Dropped, Result, Rows
-from reportgen.table import Table
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:

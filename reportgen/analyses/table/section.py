@@ -1,9 +1,9 @@
 from typing import Any
 
-from reportgen import numerals
 from reportgen.analyses.composer import Composer, Parts
 from reportgen.analyses.table.options import Options
 from reportgen.document.cells import DASH, cell, column_cells
+from reportgen.text import numerals
 
 
 def parts(composer: Composer[Options]) -> Parts:

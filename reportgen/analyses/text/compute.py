@@ -1,7 +1,7 @@
 from reportgen.analyses.sample import Streams
 from reportgen.analyses.text.options import Options
+from reportgen.core.table import Table
 from reportgen.result import Result
-from reportgen.table import Table
 
 
 def compute(options: Options, table: Table, streams: Streams) -> Result:

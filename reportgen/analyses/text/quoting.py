@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 
-from reportgen import numerals
 from reportgen.analyses.composer import Composed
+from reportgen.core.problems import quoted, suggestion
 from reportgen.document.wording import term
-from reportgen.problems import quoted, suggestion
 from reportgen.result import Estimate, Test
+from reportgen.text import numerals
 
 
 class NoAnswer(Exception):

@@ -9,7 +9,7 @@ from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from reportgen import numerals
+from reportgen.text import numerals
 
 ALL_ANALYSES = "analyses"
 """For ids that are not valid names in a template, as in `analyses["first-half"]`."""

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from docx.shared import Mm, Pt
 
-from reportgen.charts.style import MUTED
+from reportgen.core.colours import MARKS, MUTED
 from reportgen.document import blocks, paging
 from reportgen.document.theme import current_theme
 from reportgen.document.wording import term
@@ -23,7 +23,6 @@ from reportgen.render.word.tables import add_grid, add_table
 # In millimetres.
 _FINDING_MARK, _CHECK_MARK = 33, 24
 _BETWEEN_FIGURES = 3
-_MARK_COLOURS = {"ok": "#1c6b45", "caution": "#8a5a00", "problem": "#b3261e", "failed": "#b3261e"}
 _HEADLINE_STYLES = {
     "caution": "Headline Caution",
     "problem": "Headline Problem",
@@ -72,7 +71,7 @@ class _Writer:
         grid = self._marked(_FINDING_MARK, [(each.trust, term(f"trust_{each.trust}")) for each in findings.values()])
         for (mark, words), (number, each) in zip(grid, findings.items(), strict=True):
             for concern in each.concerns:
-                write(mark, f"\n{concern}", colour=_MARK_COLOURS.get(each.trust))
+                write(mark, f"\n{concern}", colour=MARKS.get(each.trust))
             link(write(words, each.title, True), number)
             write(words, f"\n{each.headline}")
         legend = self._paragraph("Note")
@@ -85,7 +84,7 @@ class _Writer:
         grid = add_grid(self._file, [width, TEXT_WIDTH - width], len(marks), "Verdict", ruled=True)
         lines = [[cell.paragraphs[0] for cell in row] for row in grid]
         for (mark, _), (verdict, name) in zip(lines, marks, strict=True):
-            write(mark, name, True, _MARK_COLOURS.get(verdict, MUTED))
+            write(mark, name, True, MARKS.get(verdict, MUTED))
         return lines
 
     def _blocks(self, content: Iterable[blocks.Block]) -> None:
@@ -97,7 +96,7 @@ class _Writer:
                     self._paragraph("Heading 2", block.text)
                 case blocks.Markdown():
                     add_markdown(self._file, block.source)
-                case blocks.Table():
+                case blocks.PageTable():
                     self._table(block)
                 case blocks.GroupTable():
                     self._groups(block)
@@ -116,7 +115,7 @@ class _Writer:
         write(paragraph, title, False)
         return paragraph
 
-    def _table(self, table: blocks.Table) -> list[Any]:
+    def _table(self, table: blocks.PageTable) -> list[Any]:
         """Returns the parts that it takes to fit the page."""
         made = []
         for part in paging.parts_of(table):
@@ -131,7 +130,7 @@ class _Writer:
             return ": ".join(filter(None, (term(f"trust_{row.trust}"), ", ".join(row.concerns).lower())))
 
         rows = tuple((row.name, verdict(row), *(text for text, _ in row.cells)) for row in table.rows)
-        for part in self._table(blocks.Table(table.caption, table.headings, rows, frozenset({0, 1}))):
+        for part in self._table(blocks.PageTable(table.caption, table.headings, rows, frozenset({0, 1}))):
             for line, row in zip(part.rows[1:], table.rows, strict=True):
                 if "docx" in row.links:
                     link(line.cells[0].paragraphs[0].runs[0], quote(row.links["docx"]))

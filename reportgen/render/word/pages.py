@@ -10,8 +10,7 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
 from docx.shared import Mm, Pt
 
-from reportgen.charts.style import INK, MUTED
-from reportgen.colours import tint
+from reportgen.core.colours import INK, MUTED, PANELS, tint
 from reportgen.document.blocks import Document
 from reportgen.document.theme import Theme
 from reportgen.document.wording import term
@@ -46,9 +45,9 @@ def _looks(accent: str) -> dict[str, _Look]:
         "Heading 2": _Look(11.5, 10, 3, accent, bold=True),
         "Heading 3": _Look(10.5, 8, 3, accent, bold=True),
         "Headline": _Look(11.5, 0, 9, panel=(accent, tint(accent, 0.07))),
-        "Headline Caution": _Look(11.5, 0, 9, panel=("#b07400", "#fcf6e6")),
-        "Headline Problem": _Look(11.5, 0, 9, panel=("#b3261e", "#fcefed")),
-        "Headline Undefined": _Look(11.5, 0, 9, panel=("#8a939d", "#f1f3f5")),
+        "Headline Caution": _Look(11.5, 0, 9, panel=PANELS["caution"]),
+        "Headline Problem": _Look(11.5, 0, 9, panel=PANELS["problem"]),
+        "Headline Undefined": _Look(11.5, 0, 9, panel=PANELS["undefined"]),
         "Caption": _Look(9, 5, 8, bold=True),
         "Figure": _Look(9, 4, 0),
         "Table Heading": _Look(9, 2, 2, bold=True),

@@ -5,7 +5,7 @@ from typing import Any
 
 from markdown_it.tree import SyntaxTreeNode
 
-from reportgen.document.blocks import Table
+from reportgen.document.blocks import PageTable
 from reportgen.document.markdown import tokens_of
 from reportgen.render.word.markup import link, write
 from reportgen.render.word.pages import add_paragraph
@@ -62,14 +62,14 @@ def _fresh_count(file: Any, style: str, start: int) -> int:
     return own.numId
 
 
-def _table(node: SyntaxTreeNode) -> Table:
+def _table(node: SyntaxTreeNode) -> PageTable:
     lines = [row.children for part in node.children for row in part.children]
     headings, *rows = (
         tuple("".join(leaf.content for leaf in cell.walk() if leaf.type in ("text", "code_inline")) for cell in line)
         for line in lines
     )
     texts = (place for place, cell in enumerate(lines[0]) if cell.attrs.get("style") != "text-align:right")
-    return Table("", headings, tuple(rows), frozenset(texts))
+    return PageTable("", headings, tuple(rows), frozenset(texts))
 
 
 def _add_text(paragraph: Any, node: SyntaxTreeNode, marks: frozenset[str] = frozenset(), address: str = "") -> None:

@@ -8,9 +8,9 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm
 
-from reportgen.charts.style import INK
+from reportgen.core.colours import INK, RULE
 from reportgen.document import paging
-from reportgen.document.blocks import Table
+from reportgen.document.blocks import PageTable
 from reportgen.render.word.markup import element, storable
 from reportgen.render.word.pages import TEXT_WIDTH, style_id
 
@@ -41,7 +41,7 @@ def _empty(file: Any, widths: Sequence[float], rules: Iterable[str], colour: str
 
 def add_grid(file: Any, widths: Sequence[float], rows: int, style: str, ruled: bool) -> list[Any]:
     """Returns each row's cells."""
-    table, cells = _empty(file, widths, ("top", "bottom", "insideH") * ruled, "#d5dae0", 0), []
+    table, cells = _empty(file, widths, ("top", "bottom", "insideH") * ruled, RULE, 0), []
     for _ in range(rows):
         (row := table.add_row())._tr.get_or_add_trPr().append(element("cantSplit"))
         cells.append(row.cells)
@@ -50,7 +50,7 @@ def add_grid(file: Any, widths: Sequence[float], rows: int, style: str, ruled: b
     return cells
 
 
-def add_table(file: Any, table: Table) -> Any:
+def add_table(file: Any, table: PageTable) -> Any:
     """Its rows are written as XML, since python-docx is slow to make thousands of cells one by one."""
     widths = _widths(table)
     made = _empty(file, widths, ("top", "bottom"), INK, _CELL_MARGIN)
@@ -71,13 +71,13 @@ def add_table(file: Any, table: Table) -> Any:
     return made
 
 
-def _stays_with_next(table: Table, number: int) -> bool:
+def _stays_with_next(table: PageTable, number: int) -> bool:
     """The heading is row 0. A long table may break, but not within two rows of either end."""
     last = len(table.rows)
     return bool(table.note) if number == last else last <= paging.LONGEST_UNBROKEN or number in (0, 1, last - 1)
 
 
-def _alignments(table: Table, place: int) -> list[str]:
+def _alignments(table: PageTable, place: int) -> list[str]:
     """For a column's heading and cells. Numbers are flush right, less what brings their decimal points into line."""
     if place in table.text_columns:
         follows_numbers = place and place - 1 not in table.text_columns
@@ -86,7 +86,7 @@ def _alignments(table: Table, place: int) -> list[str]:
     return [f'<w:ind w:right="{Mm(_DIGIT * paging.text_width(pad)).twips}"/><w:jc w:val="right"/>' for pad in pads]
 
 
-def _needs(table: Table, place: int) -> tuple[float, float]:
+def _needs(table: PageTable, place: int) -> tuple[float, float]:
     """The widths at which a column's words and numbers stay whole, and at which nothing in it wraps."""
     heading, cells = table.headings[place], [row[place] for row in table.rows]
     if place not in table.text_columns:
@@ -98,7 +98,7 @@ def _needs(table: Table, place: int) -> tuple[float, float]:
     return min(word, _WIDEST_WORD) + room, line + room
 
 
-def _widths(table: Table) -> list[float]:
+def _widths(table: PageTable) -> list[float]:
     """Each column gets what keeps its words whole, then what saves it from wrapping, then an equal share."""
     least, unwrapped = zip(*(_needs(table, place) for place in range(len(table.headings))), strict=True)
     if sum(least) >= TEXT_WIDTH:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from reportgen.conventions import conventions
+from reportgen.text.locale import conventions
 
 MINUS = "−"
 NO_BREAK = "\u00a0"

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 from pydantic import BeforeValidator, ConfigDict, Field, PlainSerializer, PlainValidator, TypeAdapter
 
 from reportgen.analyses.grouping import too_many_groups
-from reportgen.problems import listed, quoted, suggestion
+from reportgen.core.problems import listed, quoted, suggestion
 from reportgen.spec.analysis import Analysis, ColumnUse
 from reportgen.spec.fields import Distinct, Many, Name, Objection, Param
 from reportgen.spec.source import KeyPath
 
 if TYPE_CHECKING:
-    from reportgen.table import Column, Table
+    from reportgen.core.table import Column, Table
 
 MAX_DEGREE = 10
 MAX_COEFFICIENTS = 500

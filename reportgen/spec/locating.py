@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reportgen.problems import InputError, Problem
-from reportgen.sorting import natural_key
+from reportgen.core.problems import InputError, Problem
+from reportgen.core.sorting import natural_key
 from reportgen.spec.extending import extended
 from reportgen.spec.source import Source, read_source
 
