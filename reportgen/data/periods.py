@@ -15,6 +15,7 @@ from reportgen.data.stored import Stored, View
 from reportgen.spec.dataset import Dataset
 
 Positions = NDArray[np.intp]
+_DAY = 86_400
 
 
 def cut(view: View, period: Period | None, window: int) -> View:
@@ -84,6 +85,11 @@ class Timeline:
 
     def count(self, period: Period) -> int:
         return int(np.count_nonzero((self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))))
+
+    def has_rolled_over(self, then: Mapping[str, Any]) -> bool:
+        """Whether it now starts on a later day than a period's rows did, and not because it is read another way."""
+        earliest = float(np.fmin.reduce(self._times, initial=np.inf))
+        return then["reading"] == self._reading and bool(then["rows"]) and earliest // _DAY > then["first"] // _DAY
 
     def was_revised(self, period: Period, then: Mapping[str, Any]) -> bool:
         """A file that no longer reaches back that far has been rolled over, and not revised."""

@@ -1,6 +1,7 @@
-"""Whether a save has added enough to a period that is done for it to be built and sent again."""
+"""How a period's data have changed since it was built, and so whether to build it again."""
 
 import json
+from typing import Any
 
 from reportgen.core.period import Period
 from reportgen.core.problems import InputError
@@ -25,8 +26,26 @@ def reason_to_rebuild(history: History, spec: Scheduled, run: Row) -> str | None
         return None
 
 
+def has_rolled_over(prepared: Prepared, reports: list[Row]) -> bool:
+    """Built again from a file that has moved on, the period would lose rows, and be sent as a correction."""
+    then, planner = _sources(reports), prepared.planner
+    groups = planner.groups if planner.batch and planner.batch.each else [planner.whole]
+    return any(
+        timeline.has_rolled_over(before)
+        for group in groups
+        for name, timeline in planner.timelines(group).items()
+        if (before := then.get(group.key, {}).get(name, {}).get("period"))
+    )
+
+
+def _sources(reports: list[Row]) -> dict[str, Any]:
+    return {
+        each["batch"]: json.loads(each["keynotes"])["provenance"]["sources"] for each in reports if each["keynotes"]
+    }
+
+
 def _has_grown(prepared: Prepared, period: Period, reports: list[Row]) -> bool:
-    then = {each["batch"]: json.loads(each["keynotes"])["provenance"]["sources"] for each in reports}
+    then = _sources(reports)
     for group in prepared.reported:
         if group.key not in then:
             return True

@@ -41,7 +41,7 @@ def recover(history: History, source: Source) -> Iterator[Event]:
 
 def waits(spec: Scheduled, run: Row) -> bool:
     deadline = spec.deadline(Period.named(run["period"]))
-    return bool(deadline and datetime.fromisoformat(run["started"]) < deadline)
+    return bool(deadline and run["status"] in BUILT and datetime.fromisoformat(run["started"]) < deadline)
 
 
 def deliver(

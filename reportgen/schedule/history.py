@@ -93,6 +93,15 @@ class History:
             self._connection.execute("DELETE FROM reports WHERE run = ?", (run,))
             self._connection.execute("DELETE FROM runs WHERE id = ?", (run,))
 
+    def repeat(self, earlier: int, run: int) -> None:
+        """Ends a run with the reports of an earlier one, so that any that were waiting can still go."""
+        columns = "batch, results, digest, keynotes, files, addresses, failures"
+        with self.transaction():
+            self._connection.execute(
+                f"INSERT INTO reports SELECT ?, {columns} FROM reports WHERE run = ?", (run, earlier)
+            )
+            self.update("runs", [run], status="skipped", message=self.run(earlier)["message"])
+
     def remembered(self) -> dict[str, Any]:
         """Of the spec's settings, for when it cannot be read."""
         rows = self._rows("SELECT settings FROM specs WHERE spec = ?", self._spec)

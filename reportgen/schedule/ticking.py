@@ -9,7 +9,7 @@ from reportgen.core.period import Period
 from reportgen.core.problems import InputError
 from reportgen.schedule.delivering import Event, deliver, recover, waits
 from reportgen.schedule.due import Agenda, agenda
-from reportgen.schedule.history import History, Row, open_history, sole_run
+from reportgen.schedule.history import BUILT, BY_HAND, History, Row, open_history, sole_run
 from reportgen.schedule.salvage import worth_remembering
 from reportgen.schedule.scheduled import Scheduled
 
@@ -48,9 +48,10 @@ def _second_thoughts(history: History, spec: Scheduled, todo: Agenda) -> Iterato
     if run := todo.reconsider:
         from reportgen.schedule.additions import reason_to_rebuild
 
-        history.update("runs", [run["id"]], inputs=todo.inputs)
         if trigger := reason_to_rebuild(history, spec, run):
             yield Period.named(run["period"]), trigger
+        else:
+            history.update("runs", [run["id"]], inputs=todo.inputs)
 
 
 def _forget_repeat(history: History, run: Row) -> None:
@@ -68,6 +69,7 @@ def _forget_repeat(history: History, run: Row) -> None:
 def _build(history: History, run: int, spec: Scheduled, period: Period, executor: "Executor") -> Event:
     from reportgen.execution.preparation import Request, prepare_source
     from reportgen.execution.reporting import make_reports
+    from reportgen.schedule.additions import has_rolled_over
     from reportgen.schedule.recording import record
 
     start, name = time.monotonic(), f"{spec.source.name} {period.name}"
@@ -75,6 +77,12 @@ def _build(history: History, run: int, spec: Scheduled, period: Period, executor
         if spec.faults:
             raise InputError(*spec.faults)
         prepared = prepare_source(spec.source, Request(period=period, earlier=lambda *_: history.earlier(period)))
+        built = [each for each in history.runs() if each["period"] == period.name and each["status"] in BUILT]
+        if (
+            last := next((each for each in reversed(built) if each["trigger"] not in BY_HAND), None)
+        ) and has_rolled_over(prepared, history.reports(last["id"])):
+            history.repeat(last["id"], run)
+            return Event("skipped", f"{name} stays as it was built, since its first rows have left the data.")
         (report,) = make_reports([prepared], executor)
         status = record(history, run, prepared, report, time.monotonic() - start)
     except KeyboardInterrupt:

@@ -151,8 +151,8 @@ def test_libreoffice_lays_out_the_themed_example(tmp_path):
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "pdf", report.files["docx"]]
     # Calc alone also brings `soffice`, which then converts no text document and still exits with 0.
-    (tmp_path / "probe.txt").write_text("probe")
-    subprocess.run([*command[:-1], "probe.txt"], cwd=tmp_path, capture_output=True)
+    docx.Document().save(tmp_path / "probe.docx")
+    subprocess.run([*command[:-1], "probe.docx"], cwd=tmp_path, capture_output=True)
     if not (tmp_path / "probe.pdf").exists():
         pytest.skip("needs LibreOffice Writer")
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)

@@ -72,6 +72,17 @@ def test_the_history_stands_in_for_a_file_that_holds_only_the_latest_week(shop, 
     assert (len(server.briefly("north")), len(server.briefly("analyst"))) == (2, 1)
 
 
+@pytest.mark.parametrize(("since", "now"), [("2026-01-05", "2026-01-12T07:00"), ("2025-12-30", "2026-01-05T09:00")])
+def test_a_file_that_has_moved_on_neither_empties_an_incomplete_period_nor_loses_it(shop, server, since, now):
+    shop.fill("2026-01-02")
+    shop.tick(MONDAY)
+    shop.fill(now[:10], since=since)
+    assert "2026-W01 stays as it was built" in shop.tick(now)[1]
+    shop.tick(now.replace(":00", ":30"))
+    assert [each for each in server.briefly("north") if "W01" in each] == [f"{NORTH} (incomplete data)"]
+    assert shop.results("2026-W01")["analyses"]["model"]["rows"]["used"] == 24
+
+
 def test_a_group_that_skipped_the_week_is_told_of_but_not_waited_for(shop, server):
     shop.fill("2026-01-12")
     rows = (shop.folder / "rows.csv").read_text().splitlines()
