@@ -38,7 +38,7 @@ class Loaded:
 def load_data(spec: Spec, frames: Mapping[str, Any], params: Mapping[str, str], period: Period | None) -> Loaded:
     loaded = Loaded(period)
     waiting = [name for name, dataset in spec.datasets.items() if dataset.sql and name not in frames]
-    if spec.settings.batch:
+    if spec.settings.batch and spec.sql_texts:
         with connect() as connection:
             loaded.problems += leaks(connection, spec)
     if waiting:

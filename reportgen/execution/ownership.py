@@ -17,7 +17,6 @@ from reportgen.core.problems import Problem
 from reportgen.core.resources import GENERATOR
 
 FIGURE = re.compile(r"figure-[0-9]{2,}\.svg")
-_OBJECT_STREAM = re.compile(rb"/Type /ObjStm[^>]*>>\nstream\n")
 _LARGEST_PART = 5_000_000
 
 
@@ -64,8 +63,8 @@ def _is_page(path: Path) -> bool:
 def _is_pdf(path: Path) -> bool:
     """A reader's notes are appended after the first end mark."""
     content, page = path.read_bytes(), path.with_suffix(".html")
-    starts = (match.end() for match in _OBJECT_STREAM.finditer(content))
-    objects = b"".join(zlib.decompressobj().decompress(content[start:], _LARGEST_PART * 20) for start in starts)
+    start = content.index(b"stream\n", content.rindex(b"/Type /ObjStm")) + len(b"stream\n")
+    objects = zlib.decompressobj().decompress(content[start:], _LARGEST_PART * 20)
     if content.count(b"startxref") != 1 or b"/Producer (WeasyPrint" not in objects:
         return False
     return b"/Creator (reportgen)" in objects or (not _names_its_generator(page) and _is_page(page))

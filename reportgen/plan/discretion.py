@@ -22,10 +22,7 @@ _CHOICES = {"case", "if", "iif", "values"}
 
 class Discretion:
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
-        self._texts = {each.where for each in spec.analyses.values()}
-        for each in spec.datasets.values():
-            self._texts |= {each.where, each.query, each.sql, *each.derive.values()}
+        self._spec, self._texts = spec, spec.sql_texts
 
     @cached_property
     def _keys(self) -> set[str]:
@@ -46,13 +43,11 @@ class Discretion:
 
     @cached_property
     def _telling_params(self) -> set[str]:
-        beside_keys = (
-            each for each in self._texts if each and any(folded(word) in self._keys for _, word in tokens_of(each))
-        )
+        beside_keys = (each for each in self._texts if any(folded(word) in self._keys for _, word in tokens_of(each)))
         return params_of(*beside_keys)
 
     def applied(self, plan: Plan) -> Plan:
-        if not plan.batch or (self._texts == {None} and not any(each.stack for each in self._spec.datasets.values())):
+        if not plan.batch or (not self._texts and not any(each.stack for each in self._spec.datasets.values())):
             return plan
         batch, bound = self._spec.settings.batch, params_of(*self._texts)
         own = (batch and batch.each.get(plan.batch.get("name", ""))) or {}

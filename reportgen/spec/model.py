@@ -156,6 +156,15 @@ class Spec:
         return self.source.name
 
     @property
+    def sql_texts(self) -> set[str]:
+        texts = (
+            text
+            for each in self.datasets.values()
+            for text in (each.where, each.query, each.sql, *each.derive.values())
+        )
+        return set(filter(None, (*texts, *(each.where for each in self.analyses.values()))))
+
+    @property
     def readers(self) -> dict[str, Analysis]:
         """The analyses, their companions, and whatever looks for the groups' addresses."""
         columns = tuple(self.settings.address_columns)
