@@ -10,7 +10,7 @@ import duckdb
 from reportgen.core.problems import Problem, listed, quoted
 from reportgen.data.binding import params_in
 from reportgen.data.names import folded
-from reportgen.data.syntax import BadExpression, Node, columns_in, expression_of, nodes_in, syntax_tree, tokens_of
+from reportgen.data.syntax import BadExpression, Node, columns_in, expression_of, nodes_in, syntax_tree, words_in
 from reportgen.spec.model import Spec
 from reportgen.spec.source import KeyPath
 
@@ -22,12 +22,6 @@ _DANGER = "and so could carry one group's data into another's report."
 _FILTERS = ("where_clause", "having")
 
 
-def own_params(spec: Spec) -> set[str]:
-    """Those that a report of `each` sets for itself."""
-    batch = spec.settings.batch
-    return {name for entry in (batch.each.values() if batch else ()) for name in entry or ()}
-
-
 def params_of(*texts: str | None) -> set[str]:
     return {match[1] for text in texts for match in params_in(text or "")}
 
@@ -35,7 +29,7 @@ def params_of(*texts: str | None) -> set[str]:
 def is_divided(spec: Spec, name: str) -> bool:
     """Whether its `where` leaves each report of `each` rows of its own."""
     dataset = spec.datasets[name]
-    return bool(dataset.where and own_params(spec) & params_of(dataset.where, *dataset.derive.values()))
+    return bool(dataset.where and spec.settings.own_params & params_of(dataset.where, *dataset.derive.values()))
 
 
 def dividing_columns(connection: duckdb.DuckDBPyConnection, spec: Spec, name: str) -> set[str] | None:
@@ -49,18 +43,18 @@ def dividing_columns(connection: duckdb.DuckDBPyConnection, spec: Spec, name: st
     queries = [
         each.sql
         for each in spec.datasets.values()
-        if each.sql and (each is dataset or folded(name) in (folded(word) for _, word in tokens_of(each.sql)))
+        if each.sql and (each is dataset or folded(name) in words_in(each.sql))
     ]
     texts = [*(f"SELECT {each}" for each in conditions if each), *queries]
-    if not (texts and own_params(spec) & params_of(*texts, *dataset.derive.values())):
+    if not (texts and spec.settings.own_params & params_of(*texts, *dataset.derive.values())):
         return None
     trees = filter(None, (_tree(connection, text) for text in texts))
     compared = (each for tree in trees for each in expression_of("", tree).params.items())
-    return {column for param, columns in compared if param in own_params(spec) for column in columns if column}
+    return {column for param, columns in compared if param in spec.settings.own_params for column in columns if column}
 
 
 def leaks(connection: duckdb.DuckDBPyConnection, spec: Spec) -> Iterator[Problem]:
-    own = own_params(spec)
+    own = spec.settings.own_params
     for name, dataset in spec.datasets.items():
         keys: KeyPath = ("datasets", name)
         if bound := sorted(own & params_of(dataset.query) & spec.settings.params.keys()):
@@ -78,7 +72,7 @@ def leaks(connection: duckdb.DuckDBPyConnection, spec: Spec) -> Iterator[Problem
                 remedy = "Use only values of the same row, or a `sql` dataset, which reads just one report's rows."
                 yield spec.source.problem(place, message, remedy + escape)
         # A query's inputs that are divided already have been reduced to one report's rows.
-        words = {folded(word) for _, word in tokens_of(dataset.sql or "")}
+        words = words_in(dataset.sql or "")
         is_reduced = any(folded(other) in words and is_divided(spec, other) for other in spec.datasets if other != name)
         query = dataset.query or dataset.sql
         if query and not is_reduced and (crossing := _crossing(connection, query, columns, own)):
@@ -103,7 +97,7 @@ def _tree(connection: duckdb.DuckDBPyConnection, query: str) -> Node | None:
 def _crossing(connection: duckdb.DuckDBPyConnection, query: str, columns: set[str], own: Collection[str]) -> str | None:
     """What crosses groups. A subquery that only filters rows shows no value of theirs."""
     if not (tree := _tree(connection, query)):
-        return "A window function" if any(word.lower() == "over" for _, word in tokens_of(query)) else None
+        return "A window function" if "over" in words_in(query) else None
     selects = list(nodes_in(tree, "SELECT_NODE"))
     filtering = {
         id(each) for select in selects for each in nodes_in([select.get(key) for key in _FILTERS], "SELECT_NODE")

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -71,9 +72,16 @@ class Timeline:
         ).hexdigest()[:16]
         self._sees_the_past = not period_params_of(stored.dataset)
 
+    @cached_property
+    def _earliest(self) -> float:
+        return float(np.fmin.reduce(self._times, initial=np.inf))
+
+    def _rows_in(self, period: Period) -> Positions:
+        return self._rows[(self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))]
+
     def fingerprint(self, period: Period) -> dict[str, Any]:
         """It does not depend on the rows' order or place in the file."""
-        rows = self._rows[(self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))]
+        rows = self._rows_in(period)
         salt = _mixed(_bits(self._time, rows))
         sums = {name: f"{int(_mixed(_bits(column, rows) ^ salt).sum()):016x}" for name, column in self._columns.items()}
         first = float(self._time.values[rows].min()) if len(rows) else None
@@ -84,20 +92,20 @@ class Timeline:
         return hours_of(self._times, period)
 
     def count(self, period: Period) -> int:
-        return int(np.count_nonzero((self._times >= seconds_of(period.start)) & (self._times < seconds_of(period.end))))
+        return len(self._rows_in(period))
 
     def has_rolled_over(self, then: Mapping[str, Any]) -> bool:
         """Whether it now starts on a later day than a period's rows did, and not because it is read another way."""
-        earliest = float(np.fmin.reduce(self._times, initial=np.inf))
-        return then["reading"] == self._reading and bool(then["rows"]) and earliest // _DAY > then["first"] // _DAY
+        return (
+            then["reading"] == self._reading and bool(then["rows"]) and self._earliest // _DAY > then["first"] // _DAY
+        )
 
     def was_revised(self, period: Period, then: Mapping[str, Any]) -> bool:
         """A file that no longer reaches back that far has been rolled over, and not revised."""
-        earliest = float(np.fmin.reduce(self._times, initial=np.inf))
         if (
             not self._sees_the_past
             or then["reading"] != self._reading
-            or earliest > (then["first"] or seconds_of(period.end))
+            or self._earliest > (then["first"] or seconds_of(period.end))
         ):
             return False
         now = self.fingerprint(period)

@@ -90,6 +90,10 @@ def tokens_of(text: str) -> list[tuple[str, str]]:
     return found
 
 
+def words_in(text: str) -> set[str]:
+    return {folded(word) for _, word in tokens_of(text)}
+
+
 def expression_of(text: str, tree: Node) -> Expression:
     references = [node["column_names"] for node in nodes_in(tree, "COLUMN_REF")]
     # In `name.lower()`, the parser takes the column for a schema.

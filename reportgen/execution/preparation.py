@@ -103,10 +103,7 @@ def prepare_all(specs: Sequence[SpecLike], request: Request) -> list[Prepared]:
 def prepare_source(source: Source, request: Request) -> Prepared:
     spec, problems = assemble(source, OPTION_MODELS, request.frames)
     settings = spec.settings
-    declared = {
-        *settings.params,
-        *(name for own in (settings.batch.each.values() if settings.batch else ()) for name in own or ()),
-    }
+    declared = {*settings.params, *settings.own_params}
     overrides = {name: value for name, value in request.params.items() if name in declared}
     loaded = load_data(spec, request.frames, {**settings.params, **overrides}, request.period)
     problems += loaded.problems

@@ -13,7 +13,7 @@ from reportgen.data.cells import connect
 from reportgen.data.isolation import dividing_columns, params_of
 from reportgen.data.names import folded
 from reportgen.data.sandbox import typed_param
-from reportgen.data.syntax import tokens_of
+from reportgen.data.syntax import tokens_of, words_in
 from reportgen.plan.tasks import Plan, Task
 from reportgen.spec.model import Spec
 
@@ -33,18 +33,16 @@ class Discretion:
         with connect() as connection:
             return {key for name in self._spec.datasets for key in dividing_columns(connection, self._spec, name) or ()}
 
-    def _is_telling(self, sql: str | None) -> bool:
+    def _is_telling(self, sql: str) -> bool:
         """Text, comments and choices may name a group, and so may any number beside the groups' own column."""
-        tokens = tokens_of(sql or "")
-        kinds, words = {kind for kind, _ in tokens}, {folded(word) for _, word in tokens}
+        kinds, words = {kind for kind, _ in tokens_of(sql)}, words_in(sql)
         return bool(
             kinds & {"string_const", "comment"} or words & _CHOICES or ("numeric_const" in kinds and words & self._keys)
         )
 
     @cached_property
     def _telling_params(self) -> set[str]:
-        beside_keys = (each for each in self._texts if any(folded(word) in self._keys for _, word in tokens_of(each)))
-        return params_of(*beside_keys)
+        return params_of(*(each for each in self._texts if words_in(each) & self._keys))
 
     def applied(self, plan: Plan) -> Plan:
         if not plan.batch or (not self._texts and not any(each.stack for each in self._spec.datasets.values())):
@@ -80,5 +78,5 @@ class Discretion:
 
     def _stacks_groups(self, name: str) -> bool:
         dataset = self._spec.datasets[name]
-        sources = {folded(word) for sql in dataset.derive.values() for _, word in tokens_of(sql)}
+        sources = {word for sql in dataset.derive.values() for word in words_in(sql)}
         return bool(dataset.stack and folded(dataset.stack.names) in self._keys | sources)

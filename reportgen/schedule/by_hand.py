@@ -24,8 +24,6 @@ def earlier_reports(source: Source, period: Period) -> dict[str, list[dict[str, 
 
 def require_deliveries(everything: Sequence["Prepared"]) -> None:
     """Before anything is built."""
-    from reportgen.data.isolation import own_params
-
     for prepared in everything:
         spec, written = prepared.spec, {*prepared.planner.formats, "json"}
         attached = {
@@ -38,7 +36,9 @@ def require_deliveries(everything: Sequence["Prepared"]) -> None:
             raise InputError(
                 spec.source.problem(("deliver",), f"This run writes no {lacking[0]} to attach.", "Add it to --format.")
             )
-        if spec.settings.address_columns and (shared := sorted(own_params(spec) & prepared.request.params.keys())):
+        if spec.settings.address_columns and (
+            shared := sorted(spec.settings.own_params & prepared.request.params.keys())
+        ):
             message = f"With `--set {shared[0]}`, each group's address could be sent another's rows."
             raise InputError(spec.source.problem(("batch", "each"), message, "Change it in the spec instead."))
         if not spec.source.path:

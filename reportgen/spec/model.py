@@ -91,6 +91,11 @@ class Settings(Options):
         return list(dict.fromkeys(each.column for each in recipients if each.column))
 
     @property
+    def own_params(self) -> set[str]:
+        """Those that some report of `each` sets for itself."""
+        return {name for entry in (self.batch.each.values() if self.batch else ()) for name in entry or ()}
+
+    @property
     def param_names(self) -> set[str]:
         """Those that every report has a value for."""
         entries = [set(entry or ()) for entry in self.batch.each.values()] if self.batch else []
