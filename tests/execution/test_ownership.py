@@ -5,6 +5,8 @@ import openpyxl
 import pandas as pd
 import pytest
 import weasyprint
+from pypdf import PdfWriter
+from pypdf.annotations import Text
 
 import reportgen
 from reportgen import InputError
@@ -75,3 +77,12 @@ def test_a_folder_may_start_with_a_tilde(project, tmp_path):
     (tmp_path / "~data/x.csv").write_text("x\n1\n2\n")
     spec = project("datasets: {d: ~data/x.csv}\nanalyses: {a: {type: describe}}\noutput: {dir: ~out}")
     assert reportgen.run(spec, formats="json").files["json"] == tmp_path / "~out/spec.json"
+
+
+def test_a_pdf_with_a_readers_note_is_no_longer_ours(project):
+    file = reportgen.run(spec := project(), formats="pdf").files["pdf"]
+    annotated = PdfWriter(file, incremental=True)
+    annotated.add_annotation(0, Text(text="Ask about this", rect=(50, 50, 90, 90)))
+    annotated.write(file)
+    with pytest.raises(InputError, match=r"spec\.pdf: The report would replace"):
+        reportgen.run(spec, formats="pdf")
