@@ -149,7 +149,7 @@ def test_two_sheets_that_both_fit_need_the_option_and_a_typo_has_its_row(read, t
         ("a.json", "[1, 2]", "not a table"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot be opened"),
         ("a.sav", b"not really", "cannot be read"),
-        ("a.csv.gz", gzip.compress(b"x,y\n1,2\n")[:-6], "damaged"),
+        ("a.csv.gz", gzip.compress(b"x,y\n1,2\n", mtime=0)[:-6], "damaged"),
     ],
 )
 def test_a_damaged_file_is_refused(read, name, content, says):
